@@ -1,0 +1,1 @@
+"""Data types, errors, settings and seeds that every other package builds on."""

@@ -1,0 +1,122 @@
+"""Frozen, validated settings. Defaults, bounds, units and help live on their fields."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
+
+from netinfer_core.base.errors import NetinferError
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
+
+
+def setting(default: Any, title: str, help: str, *, unit: str = "", **bounds: Any) -> Any:
+    """Declare a field. `bounds` are pydantic's (`ge`, `gt`, `le`, `max_length`).
+
+    A default of `None` means "chosen from the data", and `...` means that there is none.
+    """
+    return Field(default, title=title, description=help, json_schema_extra={"unit": unit}, **bounds)
+
+
+def unit_of(field: FieldInfo) -> str:
+    """Return the unit that `setting` gave a field."""
+    extra = field.json_schema_extra
+    return str(extra["unit"]) if isinstance(extra, dict) else ""
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problem = error.errors()[0]
+        path = [str(part) for part in problem["loc"]]
+        cause = problem.get("ctx", {}).get("error")
+        if isinstance(cause, NetinferError):
+            path += [cause.setting] if cause.setting else []
+            raise NetinferError(str(cause), ".".join(path) or None, cause.choices) from None
+        name = ".".join(path)
+        if problem["type"] == "extra_forbidden":
+            message = f"There is no setting called {name}."
+        elif problem["type"] == "missing":
+            message = f"{name} needs a value."
+        else:
+            rule = problem["msg"].removeprefix("Input ")
+            message = f"{name or 'The settings'} {rule[0].lower()}{rule[1:]}"
+            message += f" (got {problem['input']!r:.60})."
+        raise NetinferError(message, name or None) from None
+
+
+class _RaisesPlainErrors(ModelMetaclass):
+    # Overriding __init__ instead would make pydantic call it for every nested model.
+    if not TYPE_CHECKING:
+
+        def __call__(cls, /, *args, **values):
+            with _plain_errors():
+                return super().__call__(*args, **values)
+
+
+class Settings(BaseModel, metaclass=_RaisesPlainErrors):
+    """Base of everything that a user can set. Invalid values raise `NetinferError`."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        validate_default=True,
+        polymorphic_serialization=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def parse(cls, values: Any) -> Self:
+        """Validate plain values, as `model_dump` gives them."""
+        with _plain_errors():
+            return cls.model_validate(values)
+
+    def updated(self, changes: Mapping[str, Any]) -> Self:
+        """Return a validated copy with the settings at these dotted paths changed.
+
+        Naming another component (`{"null": "uniform"}`) starts it from its own defaults.
+        """
+        values = self._own_values()
+        for path in sorted(changes, key=lambda path: path.count(".")):
+            *parents, name = path.removesuffix(".kind").split(".")
+            group = values
+            for parent in parents:
+                group[parent] = _opened(group.get(parent), path)
+                group = group[parent]
+            keeps_component = isinstance(changes[path], str) and changes[path] == getattr(
+                group.get(name), "kind", None
+            )
+            if not keeps_component:
+                group[name] = changes[path]
+        return self.parse(values)
+
+    def walk(self, prefix: str = "") -> Iterator[tuple[str, FieldInfo, Any]]:
+        """Yield (dotted path, field, value) for every setting, a group before its members."""
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            yield prefix + name, field, value
+            if isinstance(value, Settings):
+                yield from value.walk(f"{prefix}{name}.")
+
+    def _own_values(self) -> dict[str, Any]:
+        return dict(self)
+
+
+def _opened(value: Any, path: str) -> dict[str, Any]:
+    """Return a group of settings as a dict that can be edited."""
+    match value:
+        case Settings():
+            return value._own_values()
+        case str():
+            return {"kind": value}
+        case dict() | None:
+            return dict(value or {})
+    raise NetinferError(f"There is no setting called {path}.", path)

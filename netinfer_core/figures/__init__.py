@@ -1,0 +1,1 @@
+"""Plotly figures from results, the same in pages, reports and notebooks."""

@@ -1,0 +1,1 @@
+"""Who drives whom: models, simulation, estimators and their scores."""

@@ -1,0 +1,1 @@
+"""When did the wiring change: the two methods joined."""

@@ -1,0 +1,1 @@
+"""The run specification, and the one pipeline that carries it out."""

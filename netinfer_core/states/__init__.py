@@ -1,0 +1,1 @@
+"""When did it change state: layers, multilayer communities and change times."""

@@ -1,0 +1,1 @@
+"""What the pages share: the app, forms, jobs, access and the server."""

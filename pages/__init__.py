@@ -1,0 +1,1 @@
+"""One Dash page a file."""
