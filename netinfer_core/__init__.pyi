@@ -2,3 +2,10 @@ from .base.data import SpikeTrains as SpikeTrains
 from .base.data import TemporalNetwork as TemporalNetwork
 from .base.data import Trajectory as Trajectory
 from .base.errors import NetinferError as NetinferError
+from .figures.panels import panels as panels
+from .runs.pipeline import Run as Run
+from .runs.pipeline import run as run
+from .runs.presets import preset_spec as preset_spec
+from .runs.saved import load_run as load_run
+from .runs.saved import save_run as save_run
+from .runs.spec import RunSpec as RunSpec

@@ -106,6 +106,13 @@ class Settings(BaseModel, metaclass=_RaisesPlainErrors):
             if isinstance(value, Settings):
                 yield from value.walk(f"{prefix}{name}.")
 
+    def field_at(self, path: str) -> tuple[FieldInfo, Any]:
+        """Return the field and the value of the setting at a dotted path."""
+        for found, field, value in self.walk():
+            if found == path.removesuffix(".kind"):
+                return field, value
+        raise NetinferError(f"There is no setting called {path}.", path)
+
     def _own_values(self) -> dict[str, Any]:
         return dict(self)
 
@@ -119,4 +126,6 @@ def _opened(value: Any, path: str) -> dict[str, Any]:
             return {"kind": value}
         case dict() | None:
             return dict(value or {})
+        case (Settings(), *_):
+            return {str(place): group for place, group in enumerate(value)}
     raise NetinferError(f"There is no setting called {path}.", path)

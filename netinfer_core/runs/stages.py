@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
-from netinfer_core.base.components import Component
+from netinfer_core.base.components import Component, import_modules
 from netinfer_core.base.dataset import Dataset
 from netinfer_core.base.records import Record
 
@@ -121,3 +122,13 @@ class Analysis(Component):
     @abstractmethod
     def cost(self, size: Size) -> Cost:
         """Forecast the cost of `analyse`."""
+
+    def measure_cost(self, size: Size) -> Cost:
+        """Forecast the cost of `measure`."""
+        return self.cost(size)
+
+
+@cache
+def register_stages() -> None:
+    """Find every source, analysis and preset. Each lives in a module of this package."""
+    import_modules("netinfer_core.runs")

@@ -1,0 +1,176 @@
+"""Traces that stay quick at any size: each draws the part in view, at the detail a screen shows."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base.dataset import Epoch
+from netinfer_core.base.records import Array
+from netinfer_core.figures.panels import View
+from netinfer_core.figures.theme import (
+    DIVERGING,
+    FAINT,
+    MAGNITUDE,
+    MUTED,
+    SELECTED,
+    as_text,
+    axis,
+    named_ticks,
+)
+
+Trace = dict[str, Any]
+
+MOST_CELLS = 300
+MOST_TICKS = 25_000
+_COLUMNS = 900
+
+
+def _in_view(count: int, span: tuple[float, float] | None) -> range:
+    low, high = sorted(span) if span else (0, count)
+    first = int(np.clip(np.floor(low), 0, count - 1))
+    return range(first, int(np.clip(np.ceil(high) + 1, first + 1, count)))
+
+
+def _extremes(values: Array, size: int, along: int) -> Array:
+    """Pool by the largest magnitude, so that a lone link never vanishes."""
+    if size == 1:
+        return values
+    starts = np.arange(0, values.shape[along], size)
+    high, low = np.fmax.reduceat(values, starts, along), np.fmin.reduceat(values, starts, along)
+    return np.where(high >= -low, high, low)
+
+
+def matrix(values: Array, view: View, title: str, limit: float | None = None, **more: Any) -> Trace:
+    """A heatmap of `values[row, column]` on a diverging scale from −limit to limit.
+
+    A large matrix is pooled. Pass `colorscale=MAGNITUDE, zmin=0` for values without a sign.
+    """
+    rows, columns = _in_view(len(values), view.y_range), _in_view(values.shape[1], view.x_range)
+    down, across = -(-len(rows) // MOST_CELLS), -(-len(columns) // MOST_CELLS)
+    part = values[rows.start : rows.stop, columns.start : columns.stop].astype(np.float32)
+    limit = limit or float(np.nanmax(np.abs(values), initial=0)) or 1.0
+    return {
+        "type": "heatmap",
+        "z": _extremes(_extremes(part, across, 1), down, 0),
+        "x0": columns.start + (across - 1) / 2,
+        "dx": across,
+        "y0": rows.start + (down - 1) / 2,
+        "dy": down,
+        "zmin": -limit,
+        "zmax": limit,
+        "colorscale": DIVERGING,
+        "colorbar": {"title": {"text": title}, "exponentformat": "power"},
+        "hoverongaps": False,
+        "hovertemplate": f"row %{{y}}, column %{{x}}<br>{title}: %{{z:.3g}}<extra></extra>",
+        **more,
+    }
+
+
+def matrix_layout(names: Sequence[str], across: str, down: str, view: View) -> dict[str, Any]:
+    """Square axes for a node × node matrix, with the selected node's row and column outlined."""
+    ticks = named_ticks(names, 8) if not (view.x_range and _are_numbers(names)) else {}
+    common = {"constrain": "domain", "showline": False, **ticks}
+    whole = (-0.5, len(names) - 0.5)
+    shapes = []
+    if view.node is not None:
+        band = (view.node - 0.5, view.node + 0.5)
+        shapes = [_outline(band, whole), _outline(whole, band)]
+    return {
+        "xaxis": axis(across, range=view.x_range or whole, **common),
+        "yaxis": axis(down, range=view.y_range or whole[::-1], scaleanchor="x", **common),
+        "shapes": shapes,
+    }
+
+
+def _are_numbers(names: Sequence[str]) -> bool:
+    return all(name == str(place) for place, name in enumerate(names))
+
+
+def _outline(x: tuple[float, float], y: tuple[float, float]) -> dict[str, Any]:
+    line = {"color": SELECTED, "width": 1.5}
+    return {"type": "rect", "x0": x[0], "x1": x[1], "y0": y[0], "y1": y[1], "line": line}
+
+
+def raster(
+    trains: Sequence[Array], span: tuple[float, float], selected: int | None = None, **more: Any
+) -> list[Trace]:
+    """Spikes within `span`, train k at height k: ticks when they are few, else a density.
+
+    `more` goes into every trace, as in `yaxis="y2"`.
+    """
+    shown = [t[t.searchsorted(span[0]) : t.searchsorted(span[1], "right")] for t in trains]
+    if sum(map(len, shown)) <= MOST_TICKS:
+        traces = [_ticks(shown, range(len(shown)), "#5d7189", 1)]
+    else:
+        edges = np.linspace(*span, _COLUMNS + 1)
+        down = -(-len(shown) // MOST_CELLS)
+        counts = np.array([np.diff(train.searchsorted(edges)) for train in shown])
+        counts = np.add.reduceat(counts, np.arange(0, len(shown), down))
+        most = max(float(np.quantile(counts[counts > 0], 0.98)), 1)
+        traces = [
+            {
+                "type": "heatmap",
+                "z": np.minimum(counts, 2**16 - 1).astype(np.uint16),
+                "x0": (edges[0] + edges[1]) / 2,
+                "dx": edges[1] - edges[0],
+                "y0": (down - 1) / 2,
+                "dy": down,
+                "zmin": 0,
+                "zmax": most,
+                "colorscale": ((0, "rgba(93,113,137,0)"), *MAGNITUDE[1:]),
+                "showscale": False,
+                "hovertemplate": "%{z} spikes near %{x:.4g}<extra></extra>",
+            }
+        ]
+    if selected is not None:
+        train = shown[selected]
+        traces.append(_ticks([train[:: 1 + len(train) // MOST_TICKS]], [selected], SELECTED, 2))
+    return [trace | more for trace in traces]
+
+
+def _ticks(trains: Sequence[Array], heights: Sequence[int], colour: str, width: float) -> Trace:
+    """One SVG path for all ticks, which draws many times faster than markers."""
+    times = np.concatenate(trains)
+    rows = np.repeat(heights, [len(train) for train in trains])
+    return {
+        "type": "scatter",
+        "mode": "lines",
+        "x": np.repeat(times, 3),
+        "y": (rows[:, None] + [-0.42, 0.42, np.nan]).astype(np.float32).ravel(),
+        "line": {"color": colour, "width": width, "simplify": False},
+        "showlegend": False,
+        "hovertemplate": "spike at %{x:.4f}<extra></extra>",
+    }
+
+
+def line(x: Array, y: Array, span: tuple[float, float] | None = None, **more: Any) -> Trace:
+    """A curve within `span`, thinned to the lowest and highest point of each screen column."""
+    if span:
+        part = slice(max(x.searchsorted(span[0]) - 1, 0), x.searchsorted(span[1]) + 1)
+        x, y = x[part], y[part]
+    if (size := len(x) // _COLUMNS) > 2:
+        blocks = np.pad(y, (0, -len(y) % size), "edge").reshape(-1, size)
+        places = np.sort([blocks.argmin(axis=1), blocks.argmax(axis=1)], axis=0).T
+        kept = np.minimum((places + size * np.arange(len(blocks))[:, None]).ravel(), len(y) - 1)
+        x, y = x[kept], y[kept]
+    return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"width": 1.4}, **more}
+
+
+def epoch_bands(epochs: Sequence[Epoch]) -> list[dict[str, Any]]:
+    """Shapes that shade and name epochs on the first x axis."""
+    return [
+        {
+            "type": "rect",
+            "x0": epoch.start,
+            "x1": epoch.stop,
+            "yref": "paper",
+            "y0": 0,
+            "y1": 1,
+            "fillcolor": FAINT,
+            "line": {"color": MUTED, "width": 0.5, "dash": "dot"},
+            "layer": "below",
+            "label": {"text": as_text(epoch.name), "textposition": "top left", "yanchor": "bottom"},
+        }
+        for epoch in epochs[:200]
+    ]

@@ -1,0 +1,97 @@
+"""The house style. Figures are transparent and their greys translucent, so they suit any page."""
+
+import html
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from netinfer_core.base.records import Array
+
+INK = "#333a45"  # A dark page overrides the colour of text in CSS.
+MUTED = "#868e9b"
+GREY = "rgba(134,142,155,0.28)"
+FAINT = "rgba(134,142,155,0.10)"
+GRID = "rgba(134,142,155,0.18)"
+BLUE, ORANGE, GREEN, RED = "#2f7fd0", "#e69f00", "#009e73", "#d55e00"
+SELECTED = "#e0218a"
+
+#: Okabe and Ito's colours, then Tol's: told apart under every common colour blindness.
+CATEGORIES = (
+    *(BLUE, ORANGE, GREEN, "#cc79a7", RED, "#56b4e9"),
+    *("#7a6bd0", "#999933", "#aa4466", "#44aa99", "#ddcc77", "#a6761d"),
+)
+#: For signed values about zero, which takes the colour of the page.
+DIVERGING = (
+    *((0, "rgba(23,90,168,1)"), (0.25, "rgba(67,147,215,0.8)"), (0.4999, "rgba(120,170,220,0.08)")),
+    *((0.5, "rgba(134,142,155,0.08)"), (0.5001, "rgba(240,160,110,0.08)")),
+    *((0.75, "rgba(238,125,70,0.8)"), (1, "rgba(190,45,25,1)")),
+)
+#: For values from nothing upwards, such as counts, errors and correlations.
+MAGNITUDE = ((0, "rgba(120,170,220,0.06)"), (0.5, "rgba(67,147,215,0.8)"), (1, "rgba(60,60,190,1)"))
+#: For scores, where every value matters.
+SEQUENTIAL = "Viridis"
+
+_AXIS = {
+    "automargin": True,
+    "gridcolor": GRID,
+    "linecolor": GREY,
+    "showgrid": False,
+    "showline": True,
+    "tickcolor": GREY,
+    "ticks": "outside",
+    "ticklen": 4,
+    "title": {"standoff": 8},
+    "zeroline": False,
+    "exponentformat": "power",
+}
+_COLOUR_BAR = {"thickness": 10, "outlinewidth": 0, "title": {"side": "right"}, "xpad": 4}
+TEMPLATE = {
+    "layout": {
+        "font": {"family": "Inter, system-ui, Helvetica, Arial, sans-serif", "color": INK},
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+        "colorway": CATEGORIES,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "hovermode": "closest",
+        "coloraxis": {"colorbar": _COLOUR_BAR},
+        "annotationdefaults": {"showarrow": False},
+        "modebar": {"bgcolor": "rgba(0,0,0,0)", "color": MUTED, "activecolor": BLUE},
+    },
+    "data": {"heatmap": [{"type": "heatmap", "colorbar": _COLOUR_BAR}]},
+}
+
+
+def figure(traces: list[dict[str, Any]], height: int = 340, **layout: Any) -> go.Figure:
+    """Build a figure from plain, nested dicts (`{"marker": {"size": 3}}`, not `marker_size`).
+
+    Plotly's validation is skipped, as it takes far longer than drawing. The tests run it.
+    """
+    layout = {"template": TEMPLATE, "height": height, **layout}
+    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+
+
+def axis(title: str, **options: Any) -> dict[str, Any]:
+    """Return the layout of an axis with this name."""
+    return {"title": {"text": title}, **options}
+
+
+def as_text(name: str) -> str:
+    """Make a user's name safe in a label, where Plotly reads tags, templates and TeX."""
+    return html.escape(name, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def named_ticks(names: Any, most: int = 16) -> dict[str, Any]:
+    """Return axis options that label positions 0, 1, … with some of these names."""
+    places: Array = np.arange(0, len(names), -(-len(names) // most))
+    return {"tickvals": places.tolist(), "ticktext": [as_text(names[k])[:40] for k in places]}
+
+
+def message(text: str, height: int = 160) -> go.Figure:
+    """Return a figure that only says why there is nothing to draw."""
+    note = {"text": text, "xref": "paper", "yref": "paper", "x": 0.5, "y": 0.5}
+    hidden = {"visible": False}
+    return figure([], height, xaxis=hidden, yaxis=hidden, annotations=[note])

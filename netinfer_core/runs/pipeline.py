@@ -1,0 +1,122 @@
+"""The one pipeline: the browser, the command line and Python all call `run`."""
+
+import platform
+import time
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from netinfer_core.base import progress
+from netinfer_core.base.dataset import Dataset
+from netinfer_core.base.records import Record
+from netinfer_core.runs.presets import preset_spec
+from netinfer_core.runs.spec import RunSpec
+from netinfer_core.runs.stages import Analysis, Methods
+from netinfer_core.runs.sweep import SweepResult, finished_cells, run_sweep
+from netinfer_core.runs.sweep_summary import SweepSummary
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@cache
+def _versions() -> dict[str, str]:
+    packages = ("netinfer", "numpy", "scipy", "numba", "networkx")
+    return {name: version(name) for name in packages} | {"python": platform.python_version()}
+
+
+@dataclass(frozen=True, eq=False)
+class Run(Record):
+    """A finished run. A sweep has no `dataset`, and its `scores` are those of its best cell."""
+
+    spec: RunSpec
+    dataset: Dataset | None
+    result: Any
+    scores: dict[str, float]
+    headline: str
+    caveats: tuple[str, ...]
+    seconds: float
+    input_hashes: dict[str, str]
+    versions: dict[str, str] = field(default_factory=_versions)
+
+    @property
+    def analysis(self) -> Analysis:
+        """The analysis as it ran, with what the source knew filled in."""
+        return self.spec.analysis.informed_by(self.dataset) if self.dataset else self.spec.analysis
+
+    @property
+    def sweep_summary(self) -> SweepSummary | None:
+        """The reading of a sweep, or None for a single run."""
+        return self.spec.sweep and SweepSummary(self.spec, self.spec.sweep, self.result)
+
+    def tables(self) -> dict[str, "pd.DataFrame"]:
+        """Return the tidy tables by name."""
+        if summary := self.sweep_summary:
+            return {"sweep": summary.table()}
+        return self.analysis.tables(self.result)
+
+    def methods(self) -> Methods:
+        """Return a paragraph for a paper, from the settings that were really used."""
+        summary = self.sweep_summary
+        parts = [
+            self.spec.source.methods(),
+            summary.methods() if summary else self.analysis.methods(self.result),
+            Methods(f"We used netinfer {self.versions['netinfer']} with seed {self.spec.seed}."),
+        ]
+        references = dict.fromkeys(reference for part in parts for reference in part.references)
+        return Methods(" ".join(part.text for part in parts if part.text), tuple(references))
+
+
+def run(
+    spec: RunSpec | dict[str, Any] | str,
+    executor: Executor | None = None,
+    checkpoint: Path | None = None,
+) -> Run:
+    """Carry out a specification, given as such, as plain values or by a preset's name.
+
+    A sweep's tasks go to `executor`, or to local processes if it is long. It saves finished
+    cells in the folder `checkpoint`, and resumes from them.
+
+    >>> run("reconstruct").scores["auroc"] > 0.99
+    True
+    """
+    spec = preset_spec(spec) if isinstance(spec, str) else RunSpec.parse(spec)
+    started = time.perf_counter()
+    if spec.sweep:
+        cells = run_sweep(spec, spec.sweep, executor, checkpoint)
+        return _sweep_run(spec, cells, time.perf_counter() - started)
+    making = spec.source.cost().seconds
+    share = min(max(making / (spec.cost().seconds + 1e-9), 0.05), 0.9)
+    with progress.stage("Preparing the data", 0, share):
+        dataset = spec.source.produce(spec.seed)
+    analysis = spec.analysis.informed_by(dataset)
+    with progress.stage("Analysing", share, 1):
+        result = analysis.analyse(dataset.recording, spec.seed)
+    return Run(
+        spec,
+        dataset,
+        result,
+        analysis.scores(result, dataset.truth),
+        analysis.headline(result, dataset.truth),
+        analysis.caveats(result),
+        time.perf_counter() - started,
+        spec.source.input_hashes(),
+    )
+
+
+def partial_run(spec: RunSpec, checkpoint: Path) -> Run | None:
+    """Return a sweep as far as it has come, or None if no cell is saved yet."""
+    cells = finished_cells(checkpoint)
+    return cells and _sweep_run(spec, cells, 0.0)
+
+
+def _sweep_run(spec: RunSpec, cells: SweepResult, seconds: float) -> Run:
+    assert spec.sweep
+    summary = SweepSummary(spec, spec.sweep, cells)
+    hashes = {} if spec.sweep.headlines or not seconds else spec.source.input_hashes()
+    return Run(
+        spec, None, cells, summary.scores(), summary.headline(), summary.caveats(), seconds, hashes
+    )

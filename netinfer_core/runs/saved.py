@@ -1,0 +1,46 @@
+"""A run on disk: `record.json` and `arrays.npz` in one folder."""
+
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.files import replacing
+from netinfer_core.base.records import Array
+from netinfer_core.runs.codec import decode, encode
+from netinfer_core.runs.pipeline import Run
+from netinfer_core.runs.stages import register_stages
+
+FORMAT_VERSION = 1
+RECORD, ARRAYS = "record.json", "arrays.npz"
+
+
+def save_run(run: Run, folder: str | Path) -> None:
+    """Save a whole run, data included. The record goes last, so its presence means a whole run."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    arrays: dict[str, Array] = {}
+    record = json.dumps({"format": FORMAT_VERSION, "run": encode(run, arrays)}, allow_nan=False)
+    with replacing(folder / ARRAYS) as file:
+        np.savez(file, allow_pickle=False, **arrays)
+    with replacing(folder / RECORD) as file:
+        file.write(record.encode())
+
+
+def load_run(folder: str | Path) -> Run:
+    """Open a run that `save_run` or the server saved."""
+    register_stages()
+    try:
+        record = json.loads((Path(folder) / RECORD).read_bytes())
+        if record["format"] > FORMAT_VERSION:
+            raise NetinferError("A newer netinfer saved this run. Upgrade to open it.")
+        with np.load(Path(folder) / ARRAYS, allow_pickle=False) as arrays:
+            run: Run = decode(record["run"], arrays)
+    except NetinferError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        message = f"This is not a whole saved run: {RECORD} or {ARRAYS} is missing or damaged."
+        raise NetinferError(message) from error
+    return run
