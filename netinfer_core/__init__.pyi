@@ -3,6 +3,7 @@ from .base.data import TemporalNetwork as TemporalNetwork
 from .base.data import Trajectory as Trajectory
 from .base.errors import NetinferError as NetinferError
 from .figures.panels import panels as panels
+from .reconstruction.simulation import simulate as simulate
 from .runs.pipeline import Run as Run
 from .runs.pipeline import run as run
 from .runs.presets import preset_spec as preset_spec

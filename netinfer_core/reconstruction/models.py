@@ -36,17 +36,18 @@ class Equations:
 class Example:
     """How to simulate a model when nothing else is said. No estimator reads this.
 
-    `strength` is the sum of the weights into the best-connected node, were they all the largest,
-    so that it suits any size and topology. `negative` is the share of negative weights.
+    The coupling strength is `total_input` over the largest in-degree, which suits any size and
+    topology. The other names are those of the simulation's settings.
     """
 
     parameters: dict[str, Spread] = field(default_factory=dict)
     start: dict[str, Spread] = field(default_factory=dict)
-    strength: float = 0.5
-    negative: float = 0.0
+    total_input: float = 0.5
+    negative_share: float = 0.0
     duration: float = 20.0
     sampling_rate: float = 50.0
     process_noise: float = 0.0
+    noise_kind: str = "white"
 
 
 class Model(Component):
@@ -122,7 +123,7 @@ class Rossler(Model, kind="rossler", label="Rössler"):
     example = Example(
         parameters={"a": (0.1, 0.2), "b": (0.1, 0.4), "c": (5, 10)},
         start={"x": (-5, 5), "y": (-5, 5), "z": (0, 1)},
-        strength=0.1,
+        total_input=0.1,
     )
 
 
@@ -132,7 +133,7 @@ class SynchronousPeriodic(
     """Identical oscillators that fall onto one cycle (Shandilya & Timme, Fig. 1a)."""
 
     example = replace(
-        Rossler.example, parameters={"a": (0.2, 0.2), "b": (1.7, 1.7), "c": (4, 4)}, strength=1.0
+        Rossler.example, parameters={"a": (0.2, 0.2), "b": (1.7, 1.7), "c": (4, 4)}, total_input=1.0
     )
 
 
@@ -143,7 +144,9 @@ class SynchronousChaotic(
 
     # The paper's c = 13 lies in a periodic window.
     example = replace(
-        Rossler.example, parameters={"a": (0.2, 0.2), "b": (1.7, 1.7), "c": (14, 14)}, strength=1.0
+        Rossler.example,
+        parameters={"a": (0.2, 0.2), "b": (1.7, 1.7), "c": (14, 14)},
+        total_input=1.0,
     )
 
 
@@ -156,7 +159,7 @@ class AsynchronousPeriodic(
     example = replace(
         Rossler.example,
         parameters={"a": (0.1, 0.101), "b": (0.1, 0.101), "c": frozenset({4, 6, 12})},
-        strength=0.4,
+        total_input=0.4,
     )
 
 
@@ -168,7 +171,7 @@ class AsynchronousChaotic(
     written = replace(Rossler.written, coupling="sine")
     # With the paper's a ≤ 0.38 some networks escape to infinity.
     example = replace(
-        Rossler.example, parameters={"a": (0, 0.3), "b": (0, 2), "c": (13, 16)}, strength=2.0
+        Rossler.example, parameters={"a": (0, 0.3), "b": (0, 2), "c": (13, 16)}, total_input=2.0
     )
 
 
@@ -183,9 +186,10 @@ class Lorenz(Model, kind="lorenz", label="Lorenz, noisy"):
     example = Example(
         parameters={"sigma": (9, 11), "rho": (20, 35), "beta": (2, 3)},
         start={"x": (-5, 5), "y": (-5, 5), "z": (0, 1)},
-        strength=2.0,
+        total_input=2.0,
         sampling_rate=200,
         process_noise=0.5,
+        noise_kind="held",
     )
 
 
@@ -196,7 +200,7 @@ class Kuramoto(Model, kind="kuramoto", label="Kuramoto"):
     example = Example(
         parameters={"omega": (-2, 2)},
         start={"theta": (-math.pi, math.pi)},
-        strength=1.0,
+        total_input=1.0,
         duration=200,
         sampling_rate=20,
     )
@@ -211,7 +215,7 @@ class FitzHughNagumo(Model, kind="fitzhugh-nagumo", label="FitzHugh–Nagumo"):
     example = Example(
         parameters={"I": (0.5, 1), "a": (0.06, 0.2), "b": (0.04, 0.06), "c": (0.04, 0.06)},
         start={"v": (-2, 2), "w": (-0.5, 1.5)},
-        strength=0.05,
+        total_input=0.05,
         duration=300,
         sampling_rate=10,
     )
@@ -225,9 +229,9 @@ class LotkaVolterra(Model, kind="lotka-volterra", label="Lotka–Volterra"):
     example = Example(
         parameters={"r": (4, 6), "s": (0.9, 1.1)},
         start={"x": (2, 6)},
-        negative=1.0,
+        negative_share=1.0,
         duration=200,
-        process_noise=3.0,
+        process_noise=0.1,
     )
 
 
@@ -237,10 +241,10 @@ class Linear(Model, kind="linear", label="Linear"):
     written = Equations("x' = a*x + c", ("a", "c"), "linear")
     example = Example(
         parameters={"a": (-3, -2), "c": (-1, 1)},
-        strength=2.0,
-        negative=0.5,
+        total_input=2.0,
+        negative_share=0.5,
         duration=200,
-        process_noise=3.0,
+        process_noise=0.1,
     )
 
 
@@ -250,7 +254,7 @@ class Spring(Model, kind="spring", label="Masses on springs"):
     written = Equations("x' = v; v' = -k*x - d*v + c", ("k", "d", "c"), "linear", driven="v")
     example = Example(
         parameters={"k": (2, 20), "d": (0.05, 0.1), "c": (-1, 1)},
-        strength=0.5,
+        total_input=0.5,
         duration=100,
     )
 

@@ -1,0 +1,197 @@
+"""Simulate a random network of any model, with the truth kept beside the recording."""
+
+import math
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from netinfer_core.base.data import Trajectory
+from netinfer_core.base.dataset import Dataset, TrueNetwork
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.progress import stage
+from netinfer_core.base.records import Array
+from netinfer_core.base.seeds import random_stream
+from netinfer_core.base.settings import Settings, setting
+from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.dynamics import Dynamics
+from netinfer_core.reconstruction.models import MAX_PARAMETERS, Model, Spread
+from netinfer_core.reconstruction.topologies import MAX_NODES, Topology
+
+MAX_VALUES = 150_000_000
+
+_PARAMETER_RANGE = (0.5, 1.5)
+_START_RANGE = (-1.0, 1.0)
+_PAPER_NOISE_STEP = 0.001
+
+
+class SimulationSettings(Settings):
+    """What to simulate. Whatever is left open takes the value that suits the model."""
+
+    model: Model = setting(
+        "rossler-asynchronous-chaotic", "Dynamics", "The equations that each node follows."
+    )
+    coupling: Coupling | None = setting(
+        None, "Coupling g", "How a source acts on its target. Left open, the model's usual one."
+    )
+    topology: Topology = setting("random", "Topology", "How the links are drawn.")
+    nodes: int = setting(32, "Size N", "How many nodes.", unit="nodes", ge=2, le=MAX_NODES)
+    duration: float | None = setting(
+        None, "Observation time T", "The length of each run.", unit="time units", gt=0, le=1e5
+    )
+    sampling_rate: float | None = setting(
+        None, "Sampling rate ω", "How often all nodes are read.", unit="per time unit", gt=0, le=1e6
+    )
+    measurement_noise: float = setting(
+        0.0,
+        "Measurement noise",
+        "Added to each reading, as a share of the signal's spread: 0.01 is 1%.",
+        unit="× SD",
+        ge=0,
+        le=10,
+    )
+    process_noise: float | None = setting(
+        None, "Process noise η", "A random force on every variable of every node.", ge=0, le=1e3
+    )
+    noise_kind: Literal["white", "held"] | None = setting(
+        None,
+        "Kind of process noise",
+        "White is η dW. Held, as in the paper, is η times a normal draw kept for one noise step.",
+    )
+    noise_step: float | None = setting(
+        None,
+        "Noise step Δt",
+        "How often the force is drawn. Left open, 0.001 if held, or ten times a sample if white.",
+        unit="time units",
+        gt=0,
+        le=1e3,
+    )
+    strength: float | None = setting(
+        None,
+        "Coupling strength s",
+        "Weights lie between s/2 and s. Left open, s falls as the largest in-degree grows.",
+        gt=0,
+        le=1e3,
+    )
+    negative_share: float | None = setting(
+        None, "Negative share", "The share of links whose weight is negative.", ge=0, le=1
+    )
+    runs: int = setting(
+        1, "Runs", "Recordings of one network from different starts.", ge=1, le=1000
+    )
+    ranges: dict[str, tuple[float, float]] = setting(
+        {},
+        "Ranges",
+        'Where to draw an unknown parameter or a variable\'s start from, such as {"a": [0, 0.2]}.',
+        max_length=2 * MAX_PARAMETERS,
+    )
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        dynamics = self.model.dynamics(self.coupling)
+        names = dynamics.unknown + dynamics.variables
+        for name, (low, high) in self.ranges.items():
+            if name not in names:
+                message = f"There is no {name!r:.40} to draw. Choose from: {', '.join(names)}."
+                raise NetinferError(message, "ranges")
+            if not 0 <= high - low < math.inf:
+                raise NetinferError(f"Give the range of {name} as [low, high].", "ranges")
+        if self.samples < 2:
+            raise NetinferError(
+                "That gives a single sample. Raise the observation time or the sampling rate.",
+                "duration",
+            )
+        values = self.runs * self.samples * self.nodes * len(dynamics.variables)
+        if values > MAX_VALUES:
+            raise NetinferError(
+                f"That recording would hold {values:,} values, and the limit is {MAX_VALUES:,}. "
+                "Lower the size, the observation time, the sampling rate or the runs.",
+                "duration",
+            )
+        return self
+
+    def chosen(self, name: str) -> Any:
+        """Return a setting, or the model's usual value if it was left open."""
+        given = getattr(self, name)
+        return getattr(self.model.example, name) if given is None else given
+
+    @property
+    def samples(self) -> int:
+        """The number of samples in each run, the one at time zero included."""
+        return math.floor(self.chosen("duration") * self.chosen("sampling_rate") + 1e-9) + 1
+
+    @property
+    def forcing_step(self) -> float:
+        """How long each draw of the process noise lasts."""
+        if self.chosen("noise_kind") == "held":
+            return self.noise_step or _PAPER_NOISE_STEP
+        return self.noise_step or min(0.1 / self.chosen("sampling_rate"), 0.01)
+
+    def network(self, seed: int) -> TrueNetwork:
+        """Draw the weights and the nodes' parameters."""
+        example, dynamics = self.model.example, self.model.dynamics(self.coupling)
+        random = random_stream(seed, "network")
+        links = self.topology.links(self.nodes, random)
+        count = np.count_nonzero(links)
+        strength = self.strength or example.total_input / max(1, links.sum(axis=1).max())
+        weights = np.zeros(links.shape)
+        weights[links] = strength * random.uniform(0.5, 1, count)
+        weights[links] *= np.where(random.random(count) < self.chosen("negative_share"), -1, 1)
+        spreads = example.parameters | self.ranges
+        parameters = {
+            name: self._draw(spreads.get(name, _PARAMETER_RANGE), seed, "parameter", name)
+            for name in dynamics.unknown
+        }
+        return TrueNetwork(weights, parameters)
+
+    def simulate(self, seed: int) -> Dataset:
+        """Draw a network and record it."""
+        dynamics, truth = self.model.dynamics(self.coupling), self.network(seed)
+        runs = []
+        for run in range(self.runs):
+            with stage("Simulating", run / self.runs, (run + 1) / self.runs):
+                runs.append(self._record(dynamics, truth, seed, run))
+        known = {"model": self.model, "coupling": self.model.coupling_or_default(self.coupling)}
+        return Dataset(runs[0] if self.runs == 1 else tuple(runs), truth, known=known)
+
+    def _draw(self, spread: Spread, seed: int, *purpose: str | int) -> Array:
+        random = random_stream(seed, *purpose)
+        if isinstance(spread, frozenset):
+            return random.choice(np.array(sorted(spread), dtype=float), self.nodes)
+        return random.uniform(*spread, self.nodes)
+
+    def _record(self, dynamics: Dynamics, truth: TrueNetwork, seed: int, run: int) -> Trajectory:
+        # Imported here so that commands which do not simulate need not load the kernel.
+        from netinfer_core.reconstruction.integrator import Forcing, integrate
+
+        spreads = self.model.example.start | self.ranges
+        start = np.column_stack(
+            [
+                self._draw(spreads.get(name, _START_RANGE), seed, "start", name, run)
+                for name in dynamics.variables
+            ]
+        )
+        forcing = None
+        if size := self.chosen("process_noise"):
+            if self.chosen("noise_kind") == "white":
+                size /= math.sqrt(self.forcing_step)
+            forcing = Forcing(size, self.forcing_step, random_stream(seed, "process noise", run))
+        times = np.arange(self.samples) / self.chosen("sampling_rate")
+        values = integrate(dynamics, truth.weights, truth.parameters, start, times, forcing)
+        if self.measurement_noise:
+            # An angle's spread is that of a phase that is uniform on the circle.
+            spread = np.where(dynamics.angles, math.pi / math.sqrt(3), values.std(axis=0))
+            errors = random_stream(seed, "measurement noise", run).standard_normal(values.shape)
+            errors *= self.measurement_noise * spread
+            values += errors
+        return Trajectory(times, values, variables=dynamics.variables, time_unit="time units")
+
+
+def simulate(*, seed: int = 0, **settings: Any) -> Dataset:
+    """Simulate a random network. `settings` are those of `SimulationSettings`.
+
+    >>> data = simulate(model="kuramoto", nodes=5, duration=10, sampling_rate=20)
+    >>> data.recording.values.shape, data.truth.weights.shape
+    ((201, 5, 1), (5, 5))
+    """
+    return SimulationSettings(**settings).simulate(seed)
