@@ -1,0 +1,171 @@
+"""Files, folders and archives, opened so that nothing in them can lead outside them."""
+
+import gzip
+import os
+import stat
+import tempfile
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, Self
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.formats import limits
+
+Resolver = Callable[[str], tuple[Path, str]]
+HEAD_BYTES = 2**18
+
+
+def _local(text: str) -> tuple[Path, str]:
+    path = Path(text).expanduser()
+    return path, path.name or path.resolve().name
+
+
+_resolver: ContextVar[Resolver] = ContextVar("resolver", default=_local)
+current_resolver = _resolver.get
+
+
+@contextmanager
+def resolving(resolver: Resolver) -> Iterator[None]:
+    """In this block, `resolver(text)` gives the path to open and the name to show for it."""
+    token = _resolver.set(resolver)
+    try:
+        yield
+    finally:
+        _resolver.reset(token)
+
+
+@dataclass(frozen=True)
+class Input:
+    """A file that can be opened, or a folder of `members` by relative path. A zip is both."""
+
+    name: str
+    size: int
+    opener: Callable[[], IO[bytes]] | None = None
+    members: dict[str, "Input"] = field(default_factory=dict)
+
+    def open(self) -> IO[bytes]:
+        """Return a seekable stream from the start."""
+        assert self.opener
+        return self.opener()
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes, by which a format knows its files."""
+        if not self.opener:
+            return b""
+        with self.open() as stream:
+            return stream.read(HEAD_BYTES)
+
+    def folders_with(self, name: str) -> dict[str, dict[str, "Input"]]:
+        """Return the folders that hold a file of this name, each as its files by name."""
+        folders: dict[str, dict[str, Input]] = {}
+        for path, member in self.members.items():
+            folder, _, file = path.rpartition("/")
+            folders.setdefault(folder or ".", {})[file] = member
+        return {folder: files for folder, files in folders.items() if name in files}
+
+    def with_members(self) -> Self:
+        """List what is inside, if this is a zip."""
+        return replace(self, members=_zipped(self)) if self.head.startswith(b"PK\3\4") else self
+
+
+def locate(text: str | os.PathLike[str]) -> Input:
+    """Return the file or folder that a user named."""
+    path, name = current_resolver()(os.fspath(text))
+    try:
+        if path.is_dir():
+            members = dict(_files_under(path))
+            return Input(name, sum(member.size for member in members.values()), None, members)
+        status = path.stat()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise NetinferError(f"{name} cannot be opened: {cause}. Check its path.") from None
+    if not stat.S_ISREG(status.st_mode):
+        raise NetinferError(f"{name} is not an ordinary file or a folder.")
+    return Input(name, status.st_size, partial(_open, path))
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _is_clutter(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX")) for part in path.parts)
+
+
+def _files_under(folder: Path) -> Iterator[tuple[str, Input]]:
+    count = 0
+    for parent, folders, names in os.walk(folder):
+        folders.sort()
+        count += len(names)
+        limits.check(count, limits.MOST_PARTS, "files")
+        for path in sorted(Path(parent, name) for name in names):
+            inner, status = PurePosixPath(path.relative_to(folder).as_posix()), path.lstat()
+            if stat.S_ISREG(status.st_mode) and not _is_clutter(inner):
+                yield str(inner), Input(str(inner), status.st_size, partial(_open, path))
+
+
+def _zipped(file: Input) -> dict[str, Input]:
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        entries = archive.infolist()
+    limits.check(len(entries), limits.MOST_PARTS, "files")
+    members = {}
+    for entry in entries:
+        path = PurePosixPath(entry.filename.replace("\\", "/"))
+        if path.is_absolute() or ".." in path.parts:
+            raise NetinferError(f"Its entry {entry.filename!r:.80} points outside the zip.")
+        if not (entry.is_dir() or stat.S_ISLNK(entry.external_attr >> 16) or _is_clutter(path)):
+            members[str(path)] = Input(str(path), entry.file_size, partial(_unzip, file, entry))
+    return members
+
+
+def _unzip(file: Input, entry: zipfile.ZipInfo) -> IO[bytes]:
+    limits.check_unpacked(entry.file_size, min(entry.compress_size, file.size))
+    check_entry(entry)
+    with file.open() as stream, zipfile.ZipFile(stream) as archive, archive.open(entry) as member:
+        return _unpacked(member, file.size)
+
+
+def check_entry(entry: zipfile.ZipInfo) -> None:
+    """Refuse zip entries that are locked, or packed in a way that cannot be read in bounds."""
+    if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise NetinferError("It has a password or an unusual compression. Zip it again plainly.")
+
+
+def _unpacked(stream: Any, packed: int) -> IO[bytes]:
+    """Copy to a file without a name, which vanishes even if the process is killed."""
+    copy = tempfile.TemporaryFile()  # noqa: SIM115
+    try:
+        while block := stream.read(2**20):
+            limits.check_unpacked(copy.tell() + len(block), packed)
+            copy.write(block)
+    except BaseException:
+        copy.close()
+        raise
+    copy.seek(0)
+    return copy
+
+
+@contextmanager
+def unwrapped(file: Input) -> Iterator[Input]:
+    """Yield the file as formats see it: out of its gzip, and with a zip's members listed."""
+    if not file.head.startswith(b"\x1f\x8b"):
+        yield file.with_members()
+        return
+    with (
+        file.open() as stream,
+        gzip.GzipFile(fileobj=stream) as packed,
+        _unpacked(packed, file.size) as copy,
+    ):
+
+        def reopen() -> IO[bytes]:
+            again = os.fdopen(os.dup(copy.fileno()), "rb")
+            again.seek(0)
+            return again
+
+        yield Input(file.name, copy.seek(0, os.SEEK_END), reopen).with_members()

@@ -1,0 +1,36 @@
+"""How much a file may hold. Each limit is checked before the memory is spent."""
+
+from netinfer_core.base.errors import NetinferError
+
+MOST_BYTES = 4 * 2**30
+MOST_VALUES = 200_000_000
+MOST_UNITS = 20_000
+MOST_COLUMNS = 60_001
+MOST_PARTS = 200_000
+MOST_RUNS = 10_000
+DEEPEST = 16
+#: XML is parsed in Python, at many times its size in memory.
+MOST_XML_BYTES = 256 * 2**20
+MOST_CELLS = 10_000_000
+#: Recordings seldom pack better than 10 to 1, and deflate stops near 1,000 to 1.
+MOST_PACKING = 200
+ALWAYS_UNPACKED = 32 * 2**20
+
+
+def check(count: float, limit: int, what: str) -> None:
+    """Refuse a file that holds more than `limit` of something."""
+    if count > limit:
+        raise NetinferError(
+            f"It holds at least {count:,.0f} {what}, and the limit is {limit:,}. "
+            "Save a smaller part of it."
+        )
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    """Refuse an archive that unpacks to too much."""
+    check(size, MOST_BYTES, "bytes when unpacked")
+    if size > max(ALWAYS_UNPACKED, MOST_PACKING * packed):
+        raise NetinferError(
+            f"It unpacks to over {MOST_PACKING} times its size, which is the limit. "
+            "If it is a real recording, unpack it first."
+        )
