@@ -1,0 +1,99 @@
+// The run panel's side of the background callback: see netinfer_web/run_panel.py.
+(() => {
+  const QUIET_MS = 3000; // A poll is answered twice a second, so this much silence is a lost line.
+  const REDRAW_MS = 1500; // A sweep that is filling in is drawn again no more often than this.
+
+  let status = {};
+  let request = null; // What to send again if the answer never comes.
+  let shown = {};
+  let shownAt = 0;
+  let watchdog;
+
+  const set = (id, props) => window.dash_clientside.set_props(id, props);
+  const unfinished = ({ state }) => state === "queued" || state === "running";
+
+  function setQuery(name, value) {
+    const url = new URL(window.location);
+    if (url.searchParams.get(name) === value) return;
+    if (value === null) url.searchParams.delete(name);
+    else url.searchParams.set(name, value);
+    window.history.replaceState(window.history.state, "", url);
+  }
+
+  function timeLeft(seconds) {
+    if (seconds === null || seconds === undefined) return "";
+    if (seconds < 90) return `${Math.ceil(seconds)} s left`;
+    if (seconds < 5400) return `${Math.round(seconds / 60)} min left`;
+    return `${(seconds / 3600).toFixed(1)} h left`;
+  }
+
+  function show(next) {
+    status = next;
+    const busy = unfinished(status);
+    set("run-panel", {
+      "data-run-state": status.state,
+      "data-run-id": status.id,
+      className: busy && status.own ? "run-panel run-cancellable" : "run-panel",
+    });
+    set("run-bar", { value: status.state === "running" ? String(status.fraction) : "0" });
+    set("run-stage", { children: status.state === "cancelled" ? "Cancelled." : status.stage });
+    set("run-left", { children: timeLeft(status.seconds_left) });
+    set("run-cause", { children: status.cause });
+    const changed = status.id !== shown.id || status.revision !== shown.revision;
+    if (status.revision && changed && (!busy || Date.now() - shownAt > REDRAW_MS)) {
+      shown = { id: status.id, revision: status.revision };
+      shownAt = Date.now();
+      set("shown-run", { data: shown });
+    }
+  }
+
+  // Dash stops polling for good after one failed request. Sending a request twice is harmless:
+  // its ticket or id names the same run.
+  function expectAnswer(patience) {
+    clearTimeout(watchdog);
+    if (!request) return;
+    const page = window.location.pathname;
+    watchdog = setTimeout(() => {
+      if (window.location.pathname !== page || !document.getElementById("run-panel")) return;
+      show({ ...status, stage: "Waiting for the server to answer", seconds_left: null });
+      send(request, Math.min(1.3 * patience, 3 * QUIET_MS));
+    }, patience);
+  }
+
+  function send(next, patience = QUIET_MS) {
+    request = next;
+    set("run-request", { data: { ...request, sent: Date.now() } });
+    expectAnswer(patience);
+  }
+
+  // The token is in a cookie by now, and must not travel on in a copied link.
+  setQuery("token", null);
+
+  window.dash_clientside = window.dash_clientside || {};
+  window.dash_clientside.runPanel = {
+    open(opening) {
+      clearTimeout(watchdog);
+      request = null;
+      shown = { id: opening.id, revision: opening.revision };
+      show(opening);
+      if (opening.id && !opening.example) setQuery("run", opening.id);
+      if (unfinished(opening)) send({ id: opening.id });
+    },
+    run(clicks, spec) {
+      if (!clicks) return;
+      show({ state: "queued", id: "", own: true, stage: "Starting", cause: "" });
+      send({ spec, ticket: window.crypto.getRandomValues(new Uint32Array(4)).join("-") });
+    },
+    cancel(clicks) {
+      if (clicks && request) send({ ...request, cancel: true });
+    },
+    hear(next) {
+      // An answer about the run before may still be on its way.
+      if (!next || !request || (request.id && next.id && next.id !== request.id)) return;
+      request = unfinished(next) ? { id: next.id, cancel: request.cancel } : null;
+      if (!next.example) setQuery("run", next.id || null);
+      show(next);
+      expectAnswer(QUIET_MS);
+    },
+  };
+})();

@@ -1,0 +1,177 @@
+"""The workers, and a thread for each that feeds it the task whose turn it is."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.progress import Listener
+from netinfer_web.failures import log
+from netinfer_web.store import in_units
+from netinfer_web.turns import Lane, Turns
+from netinfer_web.worker import Worker
+
+# A worker stays this long with one sweep, because changing means making the data again.
+_TURN_SECONDS = 1.0
+# A worker that keeps this much after a task is replaced, which gives the memory back.
+_BLOATED_BYTES = 400e6
+
+
+@dataclass(eq=False)
+class Share(Lane):
+    """A job's part in the pool. `seconds` is the computing time that it has had."""
+
+    listener: Listener = lambda fraction, label: None
+    on_start: Callable[[], None] = lambda: None
+    seconds: float = 0.0
+    closed: bool = False
+
+
+class Pool:
+    """Warm worker processes, shared fairly, that hold each job to its time and memory."""
+
+    def __init__(self, slots: int, most_seconds: float, most_bytes: float):
+        self.slots, self.most_seconds, self.most_bytes = slots, most_seconds, most_bytes
+        self.ready = threading.Event()
+        self._turns = Turns(slots)
+        self._changed = threading.Condition()
+        self._stopped = False
+
+    def start(self) -> None:
+        """Start the workers, without waiting for them."""
+        for _ in range(self.slots + 1):
+            threading.Thread(target=self._feed, name="feeder", daemon=True).start()
+
+    def stop(self) -> None:
+        """End the workers."""
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+
+    def open(self, share: Share) -> None:
+        """Admit a job."""
+        with self._changed:
+            self._turns.add(share)
+
+    def submit(self, share: Share, work: Callable[[], Any]) -> Future[Any]:
+        """Queue one of a job's tasks."""
+        future: Future[Any] = Future()
+        with self._changed:
+            if share.closed:
+                raise CancelledError
+            share.waiting.append((work, future))
+            if len(share.waiting) == 1:
+                self._changed.notify_all()
+        return future
+
+    def close(self, share: Share) -> None:
+        """End a job: its waiting tasks are dropped and its running ones killed."""
+        with self._changed:
+            if share.closed:
+                return
+            share.closed = True
+            self._turns.remove(share)
+            self._changed.notify_all()
+        for _, future in share.waiting:
+            if future.set_running_or_notify_cancel():
+                future.set_exception(CancelledError())
+        share.waiting.clear()
+
+    def place(self, share: Share) -> int:
+        """Return a job's place among those that have not started, from 1."""
+        with self._changed:
+            unstarted = [lane for lane in self._turns.order() if not lane.last_turn]
+        return unstarted.index(share) + 1 if share in unstarted else 1
+
+    def _feed(self) -> None:
+        worker = self._working(None)
+        share, turn_ends = None, 0.0
+        while worker and (taken := self._next(share, time.monotonic() < turn_ends)):
+            if taken[0] is not share or time.monotonic() >= turn_ends:
+                turn_ends = time.monotonic() + _TURN_SECONDS
+            share, (work, future) = taken
+            # An idle worker may have been killed, which is no fault of this task.
+            if (worker := self._working(worker)) and future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(self._compute(worker, share, work))
+                except Exception as error:
+                    future.set_exception(error)
+                if worker.added_bytes() > min(_BLOATED_BYTES, self.most_bytes / 2):
+                    worker.kill()
+        if worker:
+            worker.kill()
+
+    def _next(self, last: Share | None, may_stay: bool) -> Any:
+        with self._changed:
+            if last:
+                self._turns.release(last)
+            while not self._stopped:
+                if taken := self._turns.take(last if may_stay else None):
+                    # What this worker passed over may now suit an idle one.
+                    self._changed.notify()
+                    return taken
+                self._changed.wait()
+        return None
+
+    def _working(self, worker: Worker | None) -> Worker | None:
+        if worker and worker.alive:
+            return worker
+        if worker:
+            worker.kill()
+        while not self._stopped:
+            with suppress(EOFError, OSError):
+                worker = Worker()
+                self.ready.set()
+                return worker
+            log.warning("a worker could not start; trying again")
+            time.sleep(1)
+        return None
+
+    def _compute(self, worker: Worker, share: Share, work: Callable[[], Any]) -> Any:
+        charged = time.monotonic()
+
+        def charge() -> None:
+            nonlocal charged
+            with self._changed:
+                share.seconds += time.monotonic() - charged
+            charged = time.monotonic()
+
+        def watch() -> None:
+            charge()
+            self._check(share)
+            if worker.added_bytes() > self.most_bytes:
+                raise NetinferError(
+                    f"The run was stopped at this server's limit of {in_units(self.most_bytes)} "
+                    "of memory. Make it smaller, or run it with the netinfer command."
+                )
+
+        self._check(share)
+        share.on_start()
+        try:
+            return worker.call(work, share.listener, watch)
+        finally:
+            charge()
+
+    def _check(self, share: Share) -> None:
+        if share.closed or self._stopped:
+            raise CancelledError
+        if share.seconds > self.most_seconds:
+            raise NetinferError(
+                f"The run was stopped at this server's limit of {in_words(self.most_seconds)} "
+                "of computing. Make it smaller, or run it with the netinfer command."
+            )
+
+
+def in_words(seconds: float) -> str:
+    """Write a duration roughly.
+
+    >>> in_words(12.3), in_words(600), in_words(9000)
+    ('12 s', '10 min', '2.5 h')
+    """
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{round(seconds / 3600, 1):,g} h"

@@ -1,0 +1,77 @@
+"""Serving the dashboard with waitress, until a signal says to stop."""
+
+import logging
+import multiprocessing.util
+import os
+import signal
+import socket
+import tempfile
+from urllib.parse import urlencode
+
+import waitress
+from dash import Dash
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_web.failures import log
+from netinfer_web.manager import THREADS
+from netinfer_web.server_settings import GIGABYTE, ServerSettings
+
+
+def serve(settings: ServerSettings, app: Dash | None = None) -> None:
+    """Serve `app`, or a new dashboard, and print the link to it."""
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    log.setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    os.umask(0o077)
+    listener = _listen(settings)
+    if app is None:
+        from netinfer_web.app import create_app
+
+        app = create_app(settings)
+    jobs = app.server.extensions["netinfer.jobs"]
+    app.server.extensions["netinfer.start"]()
+    # Waitress spools an upload to a temporary file, and /tmp may be small or held in memory.
+    # The workers' socket stays there, since a socket's path must be short.
+    multiprocessing.util.get_temp_dir()
+    tempfile.tempdir = str(settings.folder / "transient")
+    server = waitress.create_server(
+        app.server,
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=800,
+        asyncore_use_poll=True,
+        recv_bytes=2**18,
+        max_request_body_size=int(settings.max_upload * GIGABYTE) + 2**24,
+        # The gate reads these only to become stricter.
+        clear_untrusted_proxy_headers=False,
+        ident="netinfer",
+    )
+    link = _link(settings, listener.getsockname()[1])
+    if settings.needs_token:
+        link += "?" + urlencode({"token": jobs.store.token()})
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"netinfer is at {link}", flush=True)
+    log.info("keeping runs and uploads in %s; stop with Ctrl+C", settings.folder)
+    try:
+        server.run()
+    finally:
+        jobs.stop()
+        log.info("stopped")
+
+
+def _listen(settings: ServerSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
+    except OSError as error:
+        raise NetinferError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {error.strerror}. "
+            "Choose another --port or --host."
+        ) from error
+
+
+def _link(settings: ServerSettings, port: int) -> str:
+    host = settings.host
+    if host in ("0.0.0.0", "::"):
+        host = settings.hosts[0] if settings.hosts else socket.gethostname()
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}{settings.prefix}"

@@ -1,0 +1,212 @@
+"""The data folder: each user's history, and the results that its entries point to.
+
+    runs/USER/ID.json      one entry of a history
+    results/KEY/           a saved run, shared by the entries that have the same specification
+    uploads/USER/ID/       one uploaded file
+
+An entry is done as soon as its result is on disk, so no crash can fall between the two.
+"""
+
+import hashlib
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.files import replacing
+from netinfer_core.runs.saved import ARRAYS, RECORD
+from netinfer_core.runs.sweep import CHECKPOINT
+from netinfer_web.failures import DISK_FULL, Full
+from netinfer_web.server_settings import GIGABYTE, ServerSettings
+
+FORMAT_VERSION = 1
+#: The owner of the pages' opening examples.
+EVERYONE = "0" * 16
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One run in a user's history. `stopped` says how it ended, if it left no result."""
+
+    id: str
+    key: str
+    spec: dict[str, Any]
+    created: float
+    name: str = ""
+    shared: bool = False
+    stopped: Literal["failed", "cancelled"] | None = None
+    cause: str = ""
+
+    @property
+    def owner(self) -> str:
+        """The user whose history this is in."""
+        return self.id[:16]
+
+
+def digest(text: str) -> str:
+    """Return 16 hexadecimal digits that stand for `text` in a file name."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
+def write_versioned(path: Path, values: dict[str, Any]) -> None:
+    """Save plain values, atomically, with the version of their format."""
+    with replacing(path) as file:
+        file.write(json.dumps({"format": FORMAT_VERSION, **values}).encode())
+
+
+def read_versioned(path: Path) -> dict[str, Any]:
+    """Return what `write_versioned` saved."""
+    values: dict[str, Any] = json.loads(path.read_bytes())
+    if values.pop("format") > FORMAT_VERSION:
+        raise NetinferError("A newer netinfer saved this. Upgrade to open it.")
+    return values
+
+
+#: What reading a missing, damaged or newer file raises.
+UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
+
+
+def in_units(size: float) -> str:
+    """Write a number of bytes for a reader.
+
+    >>> in_units(2.5e9), in_units(40_000)
+    ('2.5 GB', '40 kB')
+    """
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if size < 999.5:
+            return f"{size:.3g} {unit}"
+        size /= 1000
+    return f"{size:,.1f} TB"
+
+
+class Store:
+    """The files of one server. Nothing is ever evicted: quotas refuse new data instead."""
+
+    def __init__(self, settings: ServerSettings):
+        self.settings, self.folder = settings, settings.folder
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        # The folder may be a mounted volume that others can list, so each part is closed itself.
+        for part in ("runs", "results", "uploads", "transient"):
+            (self.folder / part).mkdir(0o700, exist_ok=True)
+
+    def token(self) -> str:
+        """Return the access token. One that is made here lasts across restarts."""
+        path = self.folder / "token"
+        if not self.settings.token and not path.exists():
+            with replacing(path) as file:
+                file.write(secrets.token_hex(24).encode())
+        return self.settings.token or path.read_text().strip()
+
+    def result_folder(self, key: str) -> Path:
+        """Return where the run with this key is saved."""
+        return self.folder / "results" / key
+
+    def upload_folder(self, user: str) -> Path:
+        """Return where a user's uploads are."""
+        return self.folder / "uploads" / user
+
+    def has_result(self, key: str) -> bool:
+        """Say whether the run with this key is saved whole."""
+        return (self.result_folder(key) / RECORD).exists()
+
+    def revision(self, key: str) -> int:
+        """Return a number that changes as a result is saved, whole or in part; 0 before then."""
+        for name in (RECORD, CHECKPOINT, RECORD):  # A sweep may end between two looks.
+            with suppress(FileNotFoundError):
+                return (self.result_folder(key) / name).stat().st_mtime_ns // 1000
+        return 0
+
+    def save(self, entry: Entry) -> None:
+        """Add or replace an entry."""
+        claims = self.result_folder(entry.key) / "entries"
+        claims.mkdir(parents=True, exist_ok=True)
+        (claims / entry.id).touch()
+        self._path(entry.id).parent.mkdir(exist_ok=True)
+        write_versioned(self._path(entry.id), asdict(entry))
+
+    def find(self, run_id: Any) -> Entry | None:
+        """Return an entry, whoever owns it."""
+        if isinstance(run_id, str) and re.fullmatch("[0-9a-f]{32}", run_id):
+            with suppress(*UNREADABLE):
+                return Entry(**read_versioned(self._path(run_id)))
+        return None
+
+    def entry(self, user: str, run_id: Any, *, to_change: bool = False) -> Entry:
+        """Return an entry that this user may see, or change."""
+        entry = self.find(run_id)
+        if entry and (entry.owner == user or (entry.shared and not to_change)):
+            return entry
+        raise NetinferError("There is no such run. It was deleted, or its owner has not shared it.")
+
+    def history(self, user: str = "*") -> list[Entry]:
+        """Return a user's entries, or everyone's, newest first."""
+        found = (self.find(path.stem) for path in (self.folder / "runs").glob(f"{user}/*.json"))
+        return sorted(filter(None, found), key=lambda entry: -entry.created)
+
+    def delete(self, entry: Entry) -> None:
+        """Remove an entry, and its result unless another entry points to it."""
+        self._path(entry.id).unlink()
+        result = self.result_folder(entry.key)
+        (result / "entries" / entry.id).unlink(missing_ok=True)
+        if not any(result.glob("entries/*")):
+            # The record goes first: it is what marks a result as whole.
+            (result / RECORD).unlink(missing_ok=True)
+            shutil.rmtree(result, ignore_errors=True)
+
+    def usage(self, user: str) -> int:
+        """Return the bytes that a user's runs and uploads take."""
+        keys = {entry.key for entry in self.history(user)}
+        files = [self.result_folder(key) / name for key in keys for name in (RECORD, ARRAYS)]
+        used = 0
+        for path in (*files, *self.upload_folder(user).glob("*/file/*")):
+            with suppress(FileNotFoundError):
+                used += path.stat().st_size
+        return used
+
+    def room(self, user: str) -> int:
+        """Return the size of the largest file that this user could upload now."""
+        quota_left = self.settings.quota * GIGABYTE - self.usage(user)
+        return int(max(0, min(self.settings.max_upload * GIGABYTE, quota_left, self._free())))
+
+    def require_room(self, user: str, size: int = 0) -> None:
+        """Refuse `size` more bytes if the disk or the user's quota cannot take them."""
+        if size >= self._free():
+            raise Full(DISK_FULL)
+        self.require_quota(user, size)
+
+    def require_quota(self, user: str, size: int) -> None:
+        """Refuse `size` more bytes if the user's quota cannot take them."""
+        quota = self.settings.quota * GIGABYTE
+        if (used := self.usage(user)) + size > quota:
+            raise Full(
+                f"Your runs and uploads take {in_units(used)}, and your quota of "
+                f"{in_units(quota)} has no room for this. Delete some on the Runs or Data page."
+            )
+
+    @contextmanager
+    def drafting(self) -> Iterator[Path]:
+        """Yield a folder to fill and then rename. Whatever stays behind is removed."""
+        draft = self.folder / "transient" / f".draft-{secrets.token_hex(8)}"
+        draft.mkdir()
+        try:
+            yield draft
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def remove_drafts(self) -> None:
+        """Remove the half-written files of a server that was killed."""
+        for pattern in ("transient/.draft-*", "runs/*/.draft-*", "results/*/.draft-*"):
+            for draft in self.folder.glob(pattern):
+                (shutil.rmtree if draft.is_dir() else Path.unlink)(draft)
+
+    def _free(self) -> float:
+        return shutil.disk_usage(self.folder).free - self.settings.min_free * GIGABYTE
+
+    def _path(self, run_id: str) -> Path:
+        return self.folder / "runs" / run_id[:16] / f"{run_id}.json"

@@ -1,0 +1,77 @@
+"""Whose turn it is. This is the whole scheduling policy, with no threads or processes in it."""
+
+import itertools
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(eq=False)
+class Lane:
+    """The tasks of one job: one for a single run, and many short ones for a sweep."""
+
+    user: str
+    short: bool
+    waiting: deque[Any] = field(default_factory=deque)
+    running: int = 0
+    last_turn: int = 0
+
+
+class Turns:
+    """Users take turns, and a user's own jobs take turns, the short ones first.
+
+    Long work may fill `slots` workers. The pool has one more, so a short job always finds one.
+
+    >>> turns = Turns(slots=1)
+    >>> sweep = turns.add(Lane("ada", short=False, waiting=deque("abc")))
+    >>> turns.take()[1], turns.take()
+    ('a', None)
+    >>> quick = turns.add(Lane("ada", short=True, waiting=deque("z")))
+    >>> turns.take()[1]
+    'z'
+    """
+
+    def __init__(self, slots: int):
+        self._slots = slots
+        self._lanes: list[Lane] = []
+        self._last_turn: dict[str, int] = {}
+        self._clock = itertools.count(1)
+
+    def add(self, lane: Lane) -> Lane:
+        """Let a job take turns. A newcomer joins behind the users who are waiting."""
+        self._lanes.append(lane)
+        self._last_turn.setdefault(lane.user, next(self._clock))
+        return lane
+
+    def remove(self, lane: Lane) -> None:
+        """Forget a job, and its user if it was their last."""
+        self._lanes.remove(lane)
+        if not any(other.user == lane.user for other in self._lanes):
+            del self._last_turn[lane.user]
+
+    def take(self, rather: Lane | None = None) -> tuple[Lane, Any] | None:
+        """Return the next task, from the lane `rather` if it can go on. Call `release` after it."""
+        long_work_fits = sum(lane.running for lane in self._lanes if not lane.short) < self._slots
+        ready = [lane for lane in self.order() if lane.short or long_work_fits]
+        if not ready:
+            return None
+        lane = rather if rather in ready and rather else ready[0]
+        lane.running += 1
+        lane.last_turn = self._last_turn[lane.user] = next(self._clock)
+        return lane, lane.waiting.popleft()
+
+    def release(self, lane: Lane) -> None:
+        """Note that a task has ended."""
+        lane.running -= 1
+
+    def order(self) -> list[Lane]:
+        """Return the jobs that have a task waiting, in the order in which they will be served."""
+        held: Counter[str] = Counter()
+        for lane in self._lanes:
+            held[lane.user] += lane.running
+        rank = {}
+        for lane in sorted(self._lanes, key=lambda lane: (not lane.short, lane.last_turn)):
+            if lane.waiting:
+                rank[lane] = held[lane.user], self._last_turn[lane.user]
+                held[lane.user] += 1
+        return sorted(rank, key=rank.__getitem__)
