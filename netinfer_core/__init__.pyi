@@ -10,3 +10,4 @@ from .runs.presets import preset_spec as preset_spec
 from .runs.saved import load_run as load_run
 from .runs.saved import save_run as save_run
 from .runs.spec import RunSpec as RunSpec
+from .states.communities import find_communities as find_communities
