@@ -3,7 +3,10 @@ from .base.data import TemporalNetwork as TemporalNetwork
 from .base.data import Trajectory as Trajectory
 from .base.errors import NetinferError as NetinferError
 from .figures.panels import panels as panels
+from .reconstruction.reconstruct import reconstruct as reconstruct
+from .reconstruction.result import Reconstruction as Reconstruction
 from .reconstruction.simulation import simulate as simulate
+from .runs.cluster import cluster_executor as cluster_executor
 from .runs.pipeline import Run as Run
 from .runs.pipeline import run as run
 from .runs.presets import preset_spec as preset_spec
