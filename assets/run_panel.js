@@ -80,7 +80,8 @@
       if (unfinished(opening)) send({ id: opening.id });
     },
     run(clicks, spec) {
-      if (!clicks) return;
+      const doubleClick = request?.ticket && JSON.stringify(request.spec) === JSON.stringify(spec);
+      if (!clicks || doubleClick) return;
       show({ state: "queued", id: "", own: true, stage: "Starting", cause: "" });
       send({ spec, ticket: window.crypto.getRandomValues(new Uint32Array(4)).join("-") });
     },

@@ -71,6 +71,11 @@ class Gate:
 
         return confined(self._store.upload_folder(user), self._application, environ, start)
 
+    def room_for(self, environ: dict[str, Any]) -> int:
+        """Return how large a body may follow these headers."""
+        request = Request(environ, populate_request=False)
+        return 0 if self._refusal(request) else self._store.room(self._identify(request)[0])
+
     def _refusal(self, request: Request) -> Response | None:
         settings, host = self._settings, request.headers.get("Host", "")
         name = _split(f"//{host}")[0]

@@ -20,7 +20,7 @@ from netinfer_web.pool import Pool, Share
 from netinfer_web.store import Store
 from netinfer_web.tasks import run_and_save
 
-#: A single run that is forecast to take less may use the worker kept for short jobs.
+#: A job that is forecast to take less may use the worker kept for short jobs.
 SHORT_SECONDS = 5
 
 
@@ -47,7 +47,7 @@ class Job:
         self._first_report: tuple[float, float] | None = None
         self._store, self._pool = store, pool
         self._cluster: Executor | None = None
-        self.share = Share(user, not spec.sweep and forecast < SHORT_SECONDS, on_start=self._begin)
+        self.share = Share(user, forecast < SHORT_SECONDS, on_start=self._begin)
         if not spec.sweep:
             self.share.listener = self._hear
         pool.open(self.share)

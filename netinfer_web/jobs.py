@@ -213,6 +213,8 @@ class Jobs:
             outcome = "done"
             if job.cancelled:
                 outcome = "cancelled"
+                # A run that was deleted may have written once more before it stopped.
+                self.store.remove_if_unclaimed(job.key)
             elif failure and self._stopping:
                 outcome = "interrupted"
             else:

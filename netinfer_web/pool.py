@@ -174,4 +174,8 @@ def in_words(seconds: float) -> str:
     """
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{round(seconds / 3600, 1):,g} h"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return (
+        f"{round(seconds / 3600, 1):g} h" if seconds < 2 * 86400 else f"{seconds / 86400:,.0f} days"
+    )

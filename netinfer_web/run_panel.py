@@ -4,7 +4,6 @@ The page provides `dcc.Store(id="spec")` and draws whatever `dcc.Store(id="shown
 assets/run_panel.js turns a status into what is seen, and asks again after a lost connection.
 """
 
-import json
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +19,8 @@ from netinfer_web.manager import for_page
 
 #: A page starts a run that is forecast to take less than this without being asked.
 CHEAP_SECONDS = 3
+#: The pause between polls. The server holds each poll until there is news, so it can be short.
+POLL_MILLISECONDS = 20
 
 
 def run_panel(spec: RunSpec | None, run_id: str | None = None) -> html.Div:
@@ -58,8 +59,8 @@ def _opening_status(spec: RunSpec | None, run_id: str | None) -> Status:
 
 def _unasked(spec: RunSpec) -> str | None:
     jobs, user = current.jobs(), current.user()
-    if jobs.store.find(example_id(spec)):
-        return example_id(spec)
+    if (example := jobs.store.find(example_id(spec))) and not example.stopped:
+        return example.id
     # A refusal can wait until the user presses Run.
     with suppress(NetinferError):
         if jobs.store.has_result(spec.key()) or jobs.forecast(user, spec) < CHEAP_SECONDS:
@@ -73,7 +74,7 @@ def _unasked(spec: RunSpec) -> str | None:
     Input("run-request", "data"),
     background=True,
     progress=Output("run-progress", "data"),
-    interval=30,
+    interval=POLL_MILLISECONDS,
     prevent_initial_call=True,
 )
 def _run(request: dict[str, Any]) -> str:
@@ -89,7 +90,7 @@ def _spec(request: dict[str, Any]) -> RunSpec:
     values = request.get("spec")
     if not values:
         raise NetinferError("A setting is not valid. Put it right, then press Run.")
-    return RunSpec.parse(json.loads(values) if isinstance(values, str) else values)
+    return RunSpec.parse(values)
 
 
 clientside_callback(

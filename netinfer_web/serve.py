@@ -15,6 +15,7 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_web.failures import log
 from netinfer_web.manager import THREADS
 from netinfer_web.server_settings import GIGABYTE, ServerSettings
+from netinfer_web.spooling import careful_channel
 
 
 def serve(settings: ServerSettings, app: Dash | None = None) -> None:
@@ -46,6 +47,7 @@ def serve(settings: ServerSettings, app: Dash | None = None) -> None:
         clear_untrusted_proxy_headers=False,
         ident="netinfer",
     )
+    server.channel_class = careful_channel(app.server.wsgi_app.room_for)
     link = _link(settings, listener.getsockname()[1])
     if settings.needs_token:
         link += "?" + urlencode({"token": jobs.store.token()})

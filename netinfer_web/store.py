@@ -111,6 +111,10 @@ class Store:
         """Return where a user's uploads are."""
         return self.folder / "uploads" / user
 
+    def knows(self, user: str) -> bool:
+        """Say whether a user has ever saved anything."""
+        return any((self.folder / part / user).is_dir() for part in ("runs", "uploads"))
+
     def has_result(self, key: str) -> bool:
         """Say whether the run with this key is saved whole."""
         return (self.result_folder(key) / RECORD).exists()
@@ -152,8 +156,12 @@ class Store:
     def delete(self, entry: Entry) -> None:
         """Remove an entry, and its result unless another entry points to it."""
         self._path(entry.id).unlink()
-        result = self.result_folder(entry.key)
-        (result / "entries" / entry.id).unlink(missing_ok=True)
+        (self.result_folder(entry.key) / "entries" / entry.id).unlink(missing_ok=True)
+        self.remove_if_unclaimed(entry.key)
+
+    def remove_if_unclaimed(self, key: str) -> None:
+        """Remove a result that no entry points to."""
+        result = self.result_folder(key)
         if not any(result.glob("entries/*")):
             # The record goes first: it is what marks a result as whole.
             (result / RECORD).unlink(missing_ok=True)

@@ -20,7 +20,7 @@ class Lane:
 class Turns:
     """Users take turns, and a user's own jobs take turns, the short ones first.
 
-    Long work may fill `slots` workers. The pool has one more, so a short job always finds one.
+    Long work, or any one job, may fill `slots` workers. The pool has one more for short jobs.
 
     >>> turns = Turns(slots=1)
     >>> sweep = turns.add(Lane("ada", short=False, waiting=deque("abc")))
@@ -52,7 +52,11 @@ class Turns:
     def take(self, rather: Lane | None = None) -> tuple[Lane, Any] | None:
         """Return the next task, from the lane `rather` if it can go on. Call `release` after it."""
         long_work_fits = sum(lane.running for lane in self._lanes if not lane.short) < self._slots
-        ready = [lane for lane in self.order() if lane.short or long_work_fits]
+        ready = [
+            lane
+            for lane in self.order()
+            if (lane.running < self._slots if lane.short else long_work_fits)
+        ]
         if not ready:
             return None
         lane = rather if rather in ready and rather else ready[0]
