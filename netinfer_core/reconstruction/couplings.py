@@ -21,13 +21,14 @@ class Coupling(Component):
 
     written: ClassVar[str]
 
+    def text(self) -> str:
+        """Return the formula as it is written."""
+        return self.written
+
     def expression(self, variables: Sequence[str]) -> Expression:
         """Return the formula in the names of a model's variables."""
-        return _in_terms_of(variables[0], parse(self.written))
-
-
-def _in_terms_of(variable: str, expression: Expression) -> Expression:
-    return expression.substitute({f"x_{side}": symbol(f"{variable}_{side}") for side in "ij"})
+        first = {f"x_{side}": symbol(f"{variables[0]}_{side}") for side in "ij"}
+        return parse(self.text()).substitute(first)
 
 
 class Diffusive(Coupling, kind="diffusive", label="Diffusive: xⱼ − xᵢ"):
@@ -80,6 +81,8 @@ class CustomCoupling(Coupling, kind="custom", label="Your own formula"):
             raise NetinferError("The coupling must depend on the source, as x_j does.")
         return formula
 
+    def text(self) -> str:
+        return self.formula
+
     def expression(self, variables: Sequence[str]) -> Expression:
-        expression = parse(self.formula)
-        return expression if "x" in variables else _in_terms_of(variables[0], expression)
+        return parse(self.formula) if "x" in variables else super().expression(variables)

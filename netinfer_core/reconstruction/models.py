@@ -37,7 +37,8 @@ class Example:
     """How to simulate a model when nothing else is said. No estimator reads this.
 
     The coupling strength is `total_input` over the largest in-degree, which suits any size and
-    topology. The other names are those of the simulation's settings.
+    topology. A model that `settles` to rest shows its links only in transients, and so is
+    recorded in many short runs. The other names are those of the simulation's settings.
     """
 
     parameters: dict[str, Spread] = field(default_factory=dict)
@@ -45,9 +46,10 @@ class Example:
     total_input: float = 0.5
     negative_share: float = 0.0
     duration: float = 20.0
-    sampling_rate: float = 50.0
+    sampling_rate: float = 100.0
     process_noise: float = 0.0
     noise_kind: str = "white"
+    settles: bool = False
 
 
 class Model(Component):
@@ -225,13 +227,13 @@ class LotkaVolterra(Model, kind="lotka-volterra", label="Lotka–Volterra"):
     """Populations that grow at the rate r and limit themselves by s."""
 
     written = Equations("x' = r*x - s*x^2", ("r", "s"), "product")
-    # Competitors stay bounded, and noise keeps them from settling where nothing can be learned.
     example = Example(
-        parameters={"r": (4, 6), "s": (0.9, 1.1)},
-        start={"x": (2, 6)},
-        negative_share=1.0,
-        duration=200,
-        process_noise=0.1,
+        parameters={"r": (0.8, 1.2), "s": (0.9, 1.1)},
+        start={"x": (0.1, 2)},
+        negative_share=1.0,  # competitors stay bounded
+        duration=3,
+        sampling_rate=40,
+        settles=True,
     )
 
 
@@ -240,11 +242,12 @@ class Linear(Model, kind="linear", label="Linear"):
 
     written = Equations("x' = a*x + c", ("a", "c"), "linear")
     example = Example(
-        parameters={"a": (-3, -2), "c": (-1, 1)},
-        total_input=2.0,
+        parameters={"a": (-2, -1), "c": (-1, 1)},
+        total_input=1.0,
         negative_share=0.5,
-        duration=200,
-        process_noise=0.1,
+        duration=3,
+        sampling_rate=20,
+        settles=True,
     )
 
 

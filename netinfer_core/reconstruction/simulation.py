@@ -13,6 +13,7 @@ from netinfer_core.base.progress import stage
 from netinfer_core.base.records import Array
 from netinfer_core.base.seeds import random_stream
 from netinfer_core.base.settings import Settings, setting
+from netinfer_core.reconstruction.bases import Expansion
 from netinfer_core.reconstruction.couplings import Coupling
 from netinfer_core.reconstruction.dynamics import Dynamics
 from netinfer_core.reconstruction.models import MAX_PARAMETERS, Model, Spread
@@ -76,8 +77,12 @@ class SimulationSettings(Settings):
     negative_share: float | None = setting(
         None, "Negative share", "The share of links whose weight is negative.", ge=0, le=1
     )
-    runs: int = setting(
-        1, "Runs", "Recordings of one network from different starts.", ge=1, le=1000
+    runs: int | None = setting(
+        None,
+        "Runs",
+        "Recordings from different starts. One, unless T is open too and the model comes to rest.",
+        ge=1,
+        le=MAX_NODES,
     )
     ranges: dict[str, tuple[float, float]] = setting(
         {},
@@ -88,6 +93,10 @@ class SimulationSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        for name, part in (("model", self.model), ("coupling", self.coupling)):
+            if isinstance(part, Expansion):
+                message = f"An unknown {name} can be fitted but not simulated. Choose another."
+                raise NetinferError(message, name)
         dynamics = self.model.dynamics(self.coupling)
         names = dynamics.unknown + dynamics.variables
         for name, (low, high) in self.ranges.items():
@@ -101,7 +110,7 @@ class SimulationSettings(Settings):
                 "That gives a single sample. Raise the observation time or the sampling rate.",
                 "duration",
             )
-        values = self.runs * self.samples * self.nodes * len(dynamics.variables)
+        values = self.run_count * self.samples * self.nodes * len(dynamics.variables)
         if values > MAX_VALUES:
             raise NetinferError(
                 f"That recording would hold {values:,} values, and the limit is {MAX_VALUES:,}. "
@@ -119,6 +128,12 @@ class SimulationSettings(Settings):
     def samples(self) -> int:
         """The number of samples in each run, the one at time zero included."""
         return math.floor(self.chosen("duration") * self.chosen("sampling_rate") + 1e-9) + 1
+
+    @property
+    def run_count(self) -> int:
+        """The number of runs."""
+        many = self.model.example.settles and self.duration is None
+        return self.runs or (1 + self.nodes // 2 if many else 1)
 
     @property
     def forcing_step(self) -> float:
@@ -148,11 +163,11 @@ class SimulationSettings(Settings):
         """Draw a network and record it."""
         dynamics, truth = self.model.dynamics(self.coupling), self.network(seed)
         runs = []
-        for run in range(self.runs):
-            with stage("Simulating", run / self.runs, (run + 1) / self.runs):
+        for run in range(self.run_count):
+            with stage("Simulating", run / self.run_count, (run + 1) / self.run_count):
                 runs.append(self._record(dynamics, truth, seed, run))
         known = {"model": self.model, "coupling": self.model.coupling_or_default(self.coupling)}
-        return Dataset(runs[0] if self.runs == 1 else tuple(runs), truth, known=known)
+        return Dataset(runs[0] if self.run_count == 1 else tuple(runs), truth, known=known)
 
     def _draw(self, spread: Spread, seed: int, *purpose: str | int) -> Array:
         random = random_stream(seed, *purpose)

@@ -96,8 +96,8 @@ def test_a_corner_is_not_stepped_over():
 @pytest.mark.parametrize("topology", [*Topology.members()])
 @pytest.mark.parametrize("model", simulated_models())
 def test_defaults_stay_bounded_on_every_topology(model, topology):
-    values = simulate(model=model, topology=topology, nodes=24, noise_step=0.05).recording.values
-    assert np.abs(values).max() < 1000
+    data = simulate(model=model, topology=topology, nodes=24, noise_step=0.05, runs=1)
+    assert np.abs(data.recording.values).max() < 1000
 
 
 @pytest.mark.parametrize("model", [kind for kind in simulated_models() if "synchronous" in kind])
@@ -155,6 +155,7 @@ def test_runs_share_a_network_and_seeds_decide_everything():
         ({"model": {"kind": "custom", "equations": "x' = -1e9*x + 1"}}, "too stiff"),
         ({"duration": 1e5, "sampling_rate": 1e3}, "the limit is"),
         ({"process_noise": 1, "noise_step": 1e-9}, "Lengthen the noise step"),
+        ({"model": "polynomial"}, "fitted but not simulated"),
         ({"duration": 0.001}, "single sample"),
         ({"ranges": {"q": (0, 1)}}, "no 'q' to draw"),
         ({"ranges": {"a": (1, 0)}}, "low, high"),
