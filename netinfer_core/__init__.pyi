@@ -2,6 +2,7 @@ from .base.data import SpikeTrains as SpikeTrains
 from .base.data import TemporalNetwork as TemporalNetwork
 from .base.data import Trajectory as Trajectory
 from .base.errors import NetinferError as NetinferError
+from .figures.export import export as export
 from .figures.panels import panels as panels
 from .reconstruction.reconstruct import reconstruct as reconstruct
 from .reconstruction.result import Reconstruction as Reconstruction

@@ -46,6 +46,10 @@ class Component(Settings):
         family = _members[cls.family()]
         return {kind: member for kind, member in family.items() if issubclass(member, cls)}
 
+    @classmethod
+    def choices(cls) -> dict[str, str]:
+        return {kind: member.label for kind, member in cls.members().items()}
+
     @model_validator(mode="wrap")
     @classmethod
     def _choose_member(cls, value: Any, validate: Callable[[Any], Self]) -> Self:

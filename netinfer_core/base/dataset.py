@@ -51,3 +51,9 @@ class Dataset(Record):
     truth: Record | None = None
     epochs: tuple[Epoch, ...] = ()
     known: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the nodes or units."""
+        first = self.recording[0] if isinstance(self.recording, tuple) else self.recording
+        return tuple(first.names)

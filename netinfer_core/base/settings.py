@@ -2,10 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from functools import cache
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic.fields import FieldInfo
+from pydantic_core import PydanticUndefined, from_json
 
 from netinfer_core.base.errors import NetinferError
 
@@ -27,6 +37,45 @@ def unit_of(field: FieldInfo) -> str:
     """Return the unit that `setting` gave a field."""
     extra = field.json_schema_extra
     return str(extra["unit"]) if isinstance(extra, dict) else ""
+
+
+@cache
+def value_type(field: FieldInfo) -> tuple[Any, bool]:
+    """Return the type that a field holds, and whether it may be left open."""
+    is_union = get_origin(field.annotation) in (Union, UnionType)
+    options = get_args(field.annotation) if is_union else (field.annotation,)
+    held = next(option for option in options if option is not NoneType)
+    return get_args(held)[0] if get_origin(held) is Annotated else held, NoneType in options
+
+
+def choices_of(field: FieldInfo) -> dict[str, str]:
+    """Return the labels of a field's values by their text, if it has only so many."""
+    held = value_type(field)[0]
+    if held is bool:
+        return {"true": "Yes", "false": "No"}
+    if get_origin(held) is Literal:
+        return {word: word.replace("-", " ").capitalize() for word in get_args(held)}
+    return held.choices() if _is_group(held) else {}
+
+
+def _is_group(held: Any) -> bool:
+    return isinstance(held, type) and issubclass(held, Settings)
+
+
+def _from_text(text: str, field: FieldInfo) -> Any:
+    """Read what a user typed in a form, a link or a command."""
+    held, may_be_open = value_type(field)
+    if may_be_open and text.strip() in ("", "auto"):
+        return None
+    container = get_origin(held) in (tuple, dict)
+    if (container or _is_group(held)) and text.lstrip().startswith(("[", "{")):
+        try:
+            return from_json(text)
+        except ValueError as error:
+            raise NetinferError(f"{field.title} is not valid JSON: {error}.") from None
+    if get_origin(held) is tuple:
+        return [word.strip() for word in text.split(",") if word.strip()]
+    return {} if container and not text.strip() else text
 
 
 @contextmanager
@@ -72,6 +121,27 @@ class Settings(BaseModel, metaclass=_RaisesPlainErrors):
         polymorphic_serialization=True,
         defer_build=True,
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
+        if not isinstance(value, str | dict):
+            return value
+        field = cls.model_fields[str(info.field_name)]
+        value = _from_text(value, field) if isinstance(value, str) else value
+        is_partial = isinstance(value, dict) and "kind" not in value
+        if (
+            is_partial
+            and _is_group(value_type(field)[0])
+            and field.default is not PydanticUndefined
+        ):
+            return _opened(field.default, str(info.field_name)) | value
+        return value
+
+    @classmethod
+    def choices(cls) -> dict[str, str]:
+        """Return the labels of what may stand in this group's place, by name."""
+        return {}
 
     @classmethod
     def parse(cls, values: Any) -> Self:

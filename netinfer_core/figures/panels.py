@@ -49,6 +49,13 @@ class Panel:
     zoomable: bool = False
     link_at: Callable[[dict[str, Any]], dict[str, Any]] | None = None
 
+    def still(self) -> tuple[str, go.Figure]:
+        """Return a title and one picture on white for print, from the middle of the slider."""
+        step = len(self.steps) // 2
+        figure = self.draw(View(step=step))
+        figure.layout["paper_bgcolor"] = "white"
+        return f"{self.title}: {self.steps[step]}" if self.steps else self.title, figure
+
 
 @singledispatch
 def result_panels(result: Any, run: "Run") -> list[Panel]:

@@ -1,5 +1,6 @@
 """The settings of a sweep: which values of which settings to try."""
 
+import json
 import math
 import re
 from decimal import Decimal
@@ -7,6 +8,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import field_validator, model_validator
+from pydantic_core import from_json
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import Settings, setting
@@ -26,6 +28,8 @@ def _read_values(text: str) -> list[Any]:
                 f"A range must rise, in at most {MOST_VALUES:,} values, as in '0 to 2 by 0.1'."
             )
         return [float(start + step * place) for place in range(int((stop - start) / step) + 1)]
+    if text.lstrip().startswith("["):
+        return list(from_json(text))
     words = [word.strip() for word in text.split(",") if word.strip()]
     return [float(word) if re.fullmatch(_NUMBER, word) else word for word in words]
 
@@ -68,7 +72,9 @@ class Axis(Settings):
                 as_range
             ) == list(self.values):
                 return as_range
-        return ", ".join(map(str, self.values))
+        as_list = ", ".join(map(str, self.values))
+        plain = not as_list.startswith("[") and _read_values(as_list) == list(self.values)
+        return as_list if plain else json.dumps(self.values, ensure_ascii=False)
 
 
 class Sweep(Settings):

@@ -14,7 +14,7 @@ from netinfer_core.base.dataset import Dataset
 from netinfer_core.base.records import Record
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.spec import RunSpec
-from netinfer_core.runs.stages import Analysis, Methods
+from netinfer_core.runs.stages import Analysis, Methods, Score
 from netinfer_core.runs.sweep import SweepResult, finished_cells, run_sweep
 from netinfer_core.runs.sweep_summary import SweepSummary
 
@@ -51,6 +51,14 @@ class Run(Record):
     def sweep_summary(self) -> SweepSummary | None:
         """The reading of a sweep, or None for a single run."""
         return self.spec.sweep and SweepSummary(self.spec, self.spec.sweep, self.result)
+
+    def shown_scores(self) -> list[tuple[str, Score, str]]:
+        """Return (name, description, value as text) for each score, the most telling first."""
+        return [
+            (name, score, format(self.scores[name], score.format))
+            for name, score in self.spec.analysis.score_types.items()
+            if name in self.scores
+        ]
 
     def tables(self) -> dict[str, "pd.DataFrame"]:
         """Return the tidy tables by name."""

@@ -1,0 +1,73 @@
+// What pages do without asking the server.
+(() => {
+  const noUpdate = () => window.dash_clientside.no_update;
+
+  // Plotly reports only what changed: a range, a reset, or neither.
+  function zoomedRange(relayout, axis, before) {
+    for (const [key, value] of Object.entries(relayout ?? {})) {
+      const [, name, property] = key.match(axis) ?? [];
+      if (property === "autorange") return null;
+      if (property === "range") return value;
+      if (property === "range[0]") return [value, relayout[`${name}.range[1]`]];
+    }
+    return before ?? null;
+  }
+
+  const page = {
+    keepQuery(query) {
+      const parameters = new URLSearchParams(query);
+      const run = new URLSearchParams(location.search).get("run");
+      if (run) parameters.set("run", run);
+      history.replaceState(history.state, "", `?${parameters}`);
+    },
+
+    openExample(preset) {
+      const href = `${location.pathname}?${new URLSearchParams({ preset })}`;
+      window.dash_clientside.set_props("navigate", { href });
+    },
+
+    isFresh: (spec, shown) => !shown || JSON.stringify(spec) === JSON.stringify(shown),
+
+    updateView(relayout, [step], node, view) {
+      const next = { ...view, step: step ?? 0, x: view.x ?? null, y: view.y ?? null };
+      const before = JSON.stringify({ ...next, step: view.step });
+      if (view.follows.node) next.node = node == null ? null : Number(node);
+      if (view.follows.zoom) {
+        next.x = zoomedRange(relayout, /^(xaxis\d*)\.(.*)/, view.x);
+        next.y = zoomedRange(relayout, /^(yaxis)\.(.*)/, view.y);
+      }
+      return JSON.stringify(next) === before ? noUpdate() : next;
+    },
+
+    markPage(path) {
+      for (const link of document.querySelectorAll(".top nav a")) {
+        const here = `${path}/`.startsWith(`${link.pathname}/`);
+        link.ariaCurrent = here ? "page" : null;
+      }
+      return location.origin;
+    },
+  };
+  window.dash_clientside = { ...window.dash_clientside, page };
+  window.dashMantineFunctions = {
+    ...window.dashMantineFunctions,
+    stepName: (step, { names }) => names[step],
+  };
+
+  // A saved figure is dark on white whatever the page's theme.
+  document.addEventListener("click", ({ target }) => {
+    const format = target.dataset?.save;
+    if (!format) return;
+    const panel = target.closest("[data-panel]");
+    const plot = panel.querySelector(".js-plotly-plot");
+    Plotly.downloadImage(
+      { data: plot.data, layout: { ...plot.layout, paper_bgcolor: "white" } },
+      {
+        format,
+        filename: panel.dataset.panel,
+        width: plot.clientWidth,
+        height: plot.clientHeight,
+        scale: format === "png" ? 4 : 1,
+      },
+    );
+  });
+})();

@@ -1,0 +1,57 @@
+"""The commands that analyse files, one for each analysis."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from netinfer_core.cli.batch import run_batch
+from netinfer_core.cli.options import changes, given, options_for
+from netinfer_core.cli.output import Output, run_options
+from netinfer_core.formats.options import ReadOptions
+from netinfer_core.runs.spec import RunSpec
+from netinfer_core.runs.stages import Analysis, Source, register_stages
+
+_HELP = """{label} of each FILE.
+
+Several files are analysed one by one, each into a folder of its own, with a summary table.
+"""
+
+
+def analysis_command(kind: str) -> click.Command:
+    """Build the command of an analysis, with an option for each of its settings."""
+    register_stages()
+    analysis, source = Analysis.members()[kind], Source.members()["file"]
+    beside_data = ("truth", "epochs")
+    parameters = [
+        *run_options(),
+        *options_for(analysis),
+        *options_for(RunSpec, ["seed"]),
+        *options_for(source, beside_data),
+        *options_for(ReadOptions),
+    ]
+
+    @click.command(params=parameters, help=_HELP.format(label=analysis.label))
+    @click.argument("files", metavar="FILE...", nargs=-1, required=True)
+    @click.option("--as-runs", is_flag=True, help="The files are runs of one network: pool them.")
+    def analyse(
+        files: tuple[str, ...], as_runs: bool, assignments: tuple[str, ...], **options: Any
+    ) -> None:
+        reading = {"kind": "file", "paths": files, "options": given(ReadOptions, options)}
+        spec = RunSpec.parse(
+            {
+                "source": reading | {name: options[name] for name in beside_data},
+                "analysis": {"kind": kind, **given(analysis, options)},
+                **given(RunSpec, options),
+            }
+        ).updated(changes(assignments))
+        if as_runs or len(files) == 1:
+            Output.of(options).carry_out(spec)
+        else:
+            run_batch(spec, files, Output.of(options))
+
+    return analyse
+
+
+reconstruct_command = partial(analysis_command, "reconstruct")
+states_command = partial(analysis_command, "states")

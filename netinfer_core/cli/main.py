@@ -1,0 +1,80 @@
+"""The list of commands. Each is built only when it is called, so `--help` answers at once."""
+
+import pkgutil
+from typing import Any
+
+import click
+
+from netinfer_core.base.errors import NetinferError
+
+COMMANDS = {
+    "inspect": ("netinfer_core.cli.inspect:inspect_command", "Say what a file holds."),
+    "reconstruct": (
+        "netinfer_core.cli.analyse:reconstruct_command",
+        "Who drives whom? Find the coupling matrix of trajectories.",
+    ),
+    "states": (
+        "netinfer_core.cli.analyse:states_command",
+        "When did it change state? Find assemblies and change times.",
+    ),
+    "run": ("netinfer_core.cli.run:run_command", "Run a preset or a saved specification."),
+    "presets": ("netinfer_core.cli.run:presets_command", "List the presets."),
+}
+
+
+class Refusal(click.ClickException):
+    """Bad input: a message and exit status 2."""
+
+    exit_code = 2
+
+
+def explained(error: NetinferError, command: click.Command) -> str:
+    """Return an error's message, with the option that would put it right."""
+    if not error.setting:
+        return str(error)
+    name = error.setting.removeprefix("source.").removeprefix("analysis.").removeprefix("options.")
+    options = {parameter.name: parameter.opts[0] for parameter in command.params}
+    if name in options:
+        advice = f"Give {options[name]}"
+    elif error.setting.startswith(("source.", "analysis.", "sweep.")):
+        advice = f"Give --set {error.setting}=VALUE"
+    else:
+        return str(error)
+    unlisted = error.choices and not all(choice in str(error) for choice in error.choices)
+    return f"{error}\n{advice}" + (f", one of: {', '.join(error.choices)}." if unlisted else ".")
+
+
+class Commands(click.Group):
+    """Who drives whom, and when did it change? Network inference from recordings."""
+
+    def __init__(self, builders: dict[str, tuple[str, str]]):
+        super().__init__("netinfer", help=self.__doc__)
+        self.context_settings = {"help_option_names": ["-h", "--help"]}
+        self._builders = builders
+        click.version_option(package_name="netinfer")(self)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._builders)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands and cmd_name in self._builders:
+            self.commands[cmd_name] = pkgutil.resolve_name(self._builders[cmd_name][0])()
+        return self.commands.get(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in self._builders.items()])
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NetinferError as error:
+            raise Refusal(explained(error, self.commands[str(ctx.invoked_subcommand)])) from None
+        except MemoryError:
+            raise Refusal(
+                "There is not enough memory. Use less data or a coarser setting."
+            ) from None
+        except OSError as error:
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise Refusal(f"{error.filename or 'A file'}: {error.strerror or error}.") from None

@@ -1,0 +1,92 @@
+"""A specification as the few `path=value` texts that set it apart from another."""
+
+import json
+import shlex
+from collections.abc import Iterable
+from pprint import pformat
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+
+from netinfer_core.base.components import Component
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.settings import Settings
+from netinfer_core.runs.grid import Axis
+from netinfer_core.runs.inputs import UPLOAD
+from netinfer_core.runs.presets import presets
+from netinfer_core.runs.spec import RunSpec
+
+
+def text_of(value: Any) -> str:
+    """Write a setting as a user would type it. `Settings` reads it back."""
+    match value:
+        case None:
+            return "auto"
+        case Component():
+            return value.kind
+        case str():
+            return value
+        case float():
+            return repr(value).removesuffix(".0")
+    return json.dumps(to_jsonable_python(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def changes_from(base: Settings | None, wanted: Settings, prefix: str = "") -> dict[str, str]:
+    """Return the changes with which `base.updated` gives `wanted`."""
+    changes: dict[str, str] = {}
+    for name, field in type(wanted).model_fields.items():
+        path, value = prefix + name, getattr(wanted, name)
+        before = getattr(base, name) if base else field.default
+        if before == value:
+            continue
+        match value:
+            case Settings() if base and type(before) is type(value):
+                changes |= changes_from(before, value, f"{path}.")
+            case Settings():
+                changes[path] = value.kind if isinstance(value, Component) else "{}"
+                changes |= changes_from(_fresh(value), value, f"{path}.")
+            case (Axis(), *_):
+                changes |= _axis_changes(before if base else (), value, path)
+            case _:
+                changes[path] = text_of(value)
+    return changes
+
+
+def _fresh(group: Settings) -> Settings | None:
+    try:
+        return type(group)()
+    except NetinferError:
+        return None
+
+
+def _axis_changes(before: tuple[Axis, ...], axes: tuple[Axis, ...], path: str) -> dict[str, str]:
+    changes = {f"{path}.{place}.path": "" for place in range(len(axes), len(before))}
+    for place, axis in enumerate(axes):
+        if before[place : place + 1] != (axis,):
+            changes |= {f"{path}.{place}.path": axis.path, f"{path}.{place}.values": axis.text}
+    return changes
+
+
+def nearest_preset(spec: RunSpec, among: Iterable[str] = ()) -> tuple[str, dict[str, str]]:
+    """Return the name of the preset that the fewest changes turn into `spec`, and those changes."""
+    known = presets()
+    routes = ((name, changes_from(known[name].spec, spec)) for name in among or known)
+    return min(routes, key=lambda route: len(route[1]))
+
+
+def with_plain_names(spec: RunSpec) -> RunSpec:
+    """Name a server's uploads as the user's own files are named, to run beside those."""
+    return RunSpec.parse(json.loads(UPLOAD.sub(r"\g<name>", spec.model_dump_json())))
+
+
+def as_command(spec: RunSpec) -> str:
+    """Return the shell command that reproduces a run."""
+    name, changes = nearest_preset(spec)
+    options = [f"--set {shlex.quote(f'{path}={text}')}" for path, text in changes.items()]
+    return " \\\n  ".join([f"netinfer run {name} --out results", *options])
+
+
+def as_python(spec: RunSpec) -> str:
+    """Return the script that reproduces a run."""
+    values = pformat(spec.model_dump(mode="json"), width=88, sort_dicts=False, compact=True)
+    return f"import netinfer_core as ni\n\nrun = ni.run(\n{values}\n)\nprint(run.headline)\n"

@@ -1,0 +1,28 @@
+"""The `netinfer` command: the engine's commands, and `serve`."""
+
+from typing import Any
+
+import click
+
+from netinfer_core.cli.main import COMMANDS, Commands
+
+_SERVE = {"serve": ("netinfer_web.command:serve_command", "Serve the dashboard.")}
+
+
+def serve_command() -> click.Command:
+    """Build `netinfer serve`."""
+    from netinfer_core.cli.options import given, options_for
+    from netinfer_web.server_settings import ServerSettings
+
+    @click.command(params=options_for(ServerSettings))
+    def serve(**options: Any) -> None:
+        """Serve the dashboard. NETINFER_PORT in the environment sets --port, and so on."""
+        settings = ServerSettings.from_environment(**given(ServerSettings, options))
+        from netinfer_web.serve import serve as serve_dashboard
+
+        serve_dashboard(settings)
+
+    return serve
+
+
+main = Commands(_SERVE | COMMANDS)

@@ -1,0 +1,112 @@
+"""Taking a run away: its report and tables, and the link, command or script that repeats it."""
+
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+import dash
+import dash_mantine_components as dmc
+import flask
+from dash import Input, Output, State, dcc, html
+from dash.development.base_component import Component as Element
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.figures.export import export
+from netinfer_core.figures.report import report_html
+from netinfer_core.formats.writers import Writer
+from netinfer_core.runs.changes import as_command, as_python, with_plain_names
+from netinfer_core.runs.pipeline import Run
+from netinfer_web.current import open_run
+from netinfer_web.links import link_to
+
+routes = flask.Blueprint("downloads", __name__)
+_REPORT = "report.html"
+
+
+def download_link(run_id: str, name: str = _REPORT) -> str:
+    """Return the address of a run's report, or of `FORMAT.zip` with its tables and report."""
+    return dash.get_relative_path(f"/download/{run_id}/{name}")
+
+
+@routes.get("/download/<run_id>/<name>")
+def _download(run_id: str, name: str) -> flask.Response:
+    kind = name.removesuffix(".zip")
+    if name != _REPORT and kind not in Writer.members():
+        flask.abort(404)
+    try:
+        run = open_run(run_id)
+        content = report_html(run).encode() if name == _REPORT else _zipped(run, kind)
+    except NetinferError as error:
+        return flask.Response(str(error), 404, mimetype="text/plain")
+    saved_as = f"netinfer-{run.spec.analysis.kind}-{name}"
+    return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=saved_as)
+
+
+def _zipped(run: Run, kind: str) -> bytes:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "run"
+        export(run, folder, [kind])
+        return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+
+
+def take_away(run: Run, run_id: str) -> Element:
+    """Return the row of links under an answer."""
+    tables = [
+        dmc.MenuItem(writer.label, href=download_link(run_id, f"{kind}.zip"), refresh=True)
+        for kind, writer in Writer.members().items()
+    ]
+    button = {"variant": "default", "size": "xs"}
+    return html.Div(
+        [
+            html.A("Download report", href=download_link(run_id), download="", className="button"),
+            dmc.Menu(
+                [dmc.MenuTarget(dmc.Button("Download tables", **button)), dmc.MenuDropdown(tables)]
+            ),
+            dmc.Button("Copy as…", id="copy-as", **button),
+            dmc.Modal(
+                id="copies",
+                title="Repeat or cite this result",
+                size="xl",
+                closeButtonProps={"aria-label": "Close"},
+            ),
+            html.Span(
+                f"Computed in {run.seconds:.2g} s" if 0 < run.seconds < 100 else "",
+                className="quiet",
+            ),
+        ],
+        className="take-away",
+    )
+
+
+@dash.callback(
+    Output("copies", "children"),
+    Output("copies", "opened"),
+    Input("copy-as", "n_clicks"),
+    State("shown-run", "data"),
+    State("origin", "data"),
+    prevent_initial_call=True,
+)
+def _show_copies(clicks: int, shown: dict[str, str], origin: str) -> tuple[list[Element], bool]:
+    run = open_run(shown["id"])
+    methods = run.methods()
+    portable = with_plain_names(run.spec)
+    texts = {
+        "Link": origin + link_to(run.spec),
+        "Command": as_command(portable),
+        "Python": as_python(portable),
+        "Methods": "\n\n".join([methods.text, *methods.references]),
+    }
+    return [
+        html.Div(
+            [
+                html.Div(
+                    [html.H3(name), dcc.Clipboard(content=text, title=f"Copy {name}")],
+                    className="panel-head",
+                ),
+                html.Pre(text, tabIndex=0, **{"data-copy": name.lower()}),
+            ],
+            className="copy",
+        )
+        for name, text in texts.items()
+    ], True

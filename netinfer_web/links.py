@@ -1,0 +1,40 @@
+"""A specification as a link, and back. A link names a preset and what differs from it."""
+
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+import dash
+
+from netinfer_core.runs.changes import nearest_preset
+from netinfer_core.runs.presets import preset_spec, presets
+from netinfer_core.runs.spec import RunSpec
+
+
+def page_path(spec: RunSpec) -> str:
+    """Return the path of the page that shows a specification."""
+    return "/sweep" if spec.sweep else f"/{spec.analysis.kind}"
+
+
+def presets_of(path: str) -> dict[str, str]:
+    """Return the titles of a page's presets by name."""
+    return {name: one.title for name, one in presets().items() if page_path(one.spec) == path}
+
+
+def query_of(spec: RunSpec) -> str:
+    """Return the query string that holds a whole specification."""
+    name, changes = nearest_preset(spec, presets_of(page_path(spec)))
+    return urlencode({"preset": name, **changes})
+
+
+def link_to(spec: RunSpec, run_id: str | None = None) -> str:
+    """Return the link that opens a specification, and a run of it, under any URL prefix."""
+    run = f"&{urlencode({'run': run_id})}" if run_id else ""
+    return f"{dash.get_relative_path(page_path(spec))}?{query_of(spec)}{run}"
+
+
+def spec_from(query: Mapping[str, str], example: str) -> RunSpec:
+    """Read a link. Keys that are no settings, such as a mailer's trackers, are passed over."""
+    changes = {
+        key: text for key, text in query.items() if key.split(".")[0] in RunSpec.model_fields
+    }
+    return preset_spec(query.get("preset", example)).updated(changes)

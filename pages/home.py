@@ -1,0 +1,65 @@
+"""The Home page: what the two methods do, and a way into each."""
+
+import dash
+from dash import dcc, html
+
+
+def _method(
+    picture: str, alt: str, question: str, text: str, path: str, way_in: str
+) -> html.Section:
+    return html.Section(
+        [
+            html.Img(src=dash.get_asset_url(picture), alt=alt, width=640, height=250),
+            html.H2(question),
+            html.P(text),
+            dcc.Link(way_in, href=dash.get_relative_path(path), className="button primary"),
+        ],
+        className="card method",
+    )
+
+
+def _more(path: str, title: str, text: str) -> dcc.Link:
+    return dcc.Link(
+        [html.H3(title), html.P(text)], href=dash.get_relative_path(path), className="card"
+    )
+
+
+def layout(**query: str) -> html.Div:
+    """Draw the page."""
+    methods = [
+        _method(
+            "reconstruct.svg",
+            "Traces of chaotic oscillators, and the coupling matrix reconstructed from them",
+            "Who drives whom?",
+            "If you know the form of each unit's equations, its trajectory gives away its inputs. "
+            "netinfer finds the weight of every link, with a standard error, and says which "
+            "nodes the data cannot determine. After Shandilya and Timme.",
+            "/reconstruct",
+            "Reconstruct a network",
+        ),
+        _method(
+            "states.svg",
+            "A spike raster, and the cell assemblies found in it through time",
+            "When did it change state?",
+            "Neurons that fire together form assemblies, and assemblies merge, split and regroup. "
+            "netinfer follows them through time and dates each change, with a p-value and no "
+            "tuning. After Vaiana, Goldberg and Muldoon.",
+            "/states",
+            "Find state changes",
+        ),
+    ]
+    more = [
+        _more("/data", "Bring your own data", "Drop the file that your rig wrote."),
+        _more("/sweep", "Sweep the settings", "See which ones matter, over many data sets."),
+    ]
+    return html.Div(
+        [
+            html.H1("Read a network from its recording"),
+            html.Div(methods, className="methods"),
+            html.Div(more, className="more"),
+        ],
+        className="home",
+    )
+
+
+dash.register_page(__name__, "/", name="Home", title="netinfer", layout=layout)
