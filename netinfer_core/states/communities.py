@@ -49,6 +49,7 @@ class Multilayer:
         self.network, self.null = network, Null.parse(null)
         self.layers, self.nodes = network.weights.shape[:2]
         self.weights = _symmetric(network.weights)
+        self.is_directed = self.weights is not network.weights
         factors = [self.null.factors(layer) for layer in network.weights]
         shape = (self.layers, max(1, *(len(left) for left, _ in factors)), self.nodes)
         self.left, self.right = np.zeros(shape), np.zeros(shape)
@@ -65,9 +66,8 @@ class Multilayer:
             links.astype(np.float32),
             random_stream(seed, "optimiser").bit_generator.random_raw(1),
         ).best()
-        # Where Q is indifferent, as at ω = 0, a community keeps its label.
-        match_layers((links + 1e-6 * (links.max(initial=0) or 1)).astype(np.float32), labels, False)
-        return Communities(labels.astype(np.int32), self._modularity(labels, resolution, links))
+        labels = carried(labels, links)
+        return Communities(labels, self._modularity(labels.view(np.uint32), resolution, links))
 
     def modularity(self, labels: Array, resolution: Any, interlayer: Any) -> float:
         """Return the Q of any `labels[layer, node]`."""
@@ -96,6 +96,14 @@ class Multilayer:
         return numbers.reshape(self.layers, self.nodes).astype(np.uint32, order="C")
 
 
+def carried(labels: Array, links: Array) -> Array:
+    """Number communities from 0, carrying labels between layers to keep the most link weight."""
+    renamed = labels.astype(np.uint32)
+    # Where Q is indifferent, as at ω = 0, a community keeps its label.
+    match_layers((links / (links.max(initial=0) or 1) + 1e-6).astype(np.float32), renamed, False)
+    return renamed.view(np.int32)
+
+
 def _spread(values: Any, shape: tuple[int, ...], name: str) -> Array:
     spread = np.empty(shape)
     try:
@@ -113,7 +121,7 @@ def _symmetric(weights: Array) -> Array:
     if largest > _LARGEST_WEIGHT:
         raise NetinferError(f"Weights reach {largest:g}. Scale them below {_LARGEST_WEIGHT:g}.")
     if all(np.abs(layer - layer.T).max() <= 1e-6 * np.abs(layer).max() for layer in weights):
-        return np.require(weights, requirements="W")
+        return weights
     both = np.add(weights, weights.transpose(0, 2, 1), order="C")
     both /= 2
     return both

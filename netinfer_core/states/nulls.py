@@ -1,6 +1,7 @@
 """Null networks R: the weight that a pair of nodes would have by chance."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from netinfer_core.base.records import Array
 
 class Null(Component):
     """A null network, kept as a few vectors a layer and never as a matrix."""
+
+    #: Whether the diagonal of R is weight that a block model should expect to find.
+    expects_loops: ClassVar[bool] = False
 
     @abstractmethod
     def factors(self, layer: Array) -> tuple[Array, Array]:
@@ -33,6 +37,8 @@ class NewmanGirvan(Null, kind="newman-girvan", label="Newman–Girvan"):
     Negative weights have a null of their own, which is subtracted (Gómez, Jensen & Arenas 2009).
     A directed layer pairs out-strength with in-strength (Leicht & Newman 2008).
     """
+
+    expects_loops = True
 
     def factors(self, layer: Array) -> tuple[Array, Array]:
         left, right = [], []
