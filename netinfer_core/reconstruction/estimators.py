@@ -1,0 +1,76 @@
+"""The family of estimators, and what each of them hands back."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from netinfer_core.base.components import Component
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.terms import Problem
+
+SHANDILYA_TIMME = (
+    "Shandilya SG, Timme M (2011). Inferring network topology from complex dynamics. "
+    "New Journal of Physics 13, 013004."
+)
+
+
+@dataclass(eq=False)
+class Estimates:
+    """Coefficients with their uncertainty, before any link is called. A row is a target node.
+
+    `links[target, source, term]` has `link_covariance[target, source, term, term]`, and
+    `parameters[target, parameter]` follows the order of `Dynamics.unknown`. `shrunk` is a better
+    guess at the weights than `links`, where an estimator has one. The rest describes residuals:
+    their degrees of `freedom`, their size as a rate of change, their strongest correlation in
+    time, and how much worse than expected each half of the record predicts the other.
+    """
+
+    links: Array
+    link_covariance: Array
+    parameters: Array
+    parameter_variances: Array
+    freedom: Array
+    residual_size: Array
+    residual_correlation: Array
+    held_out_excess: Array
+    shrunk: Array | None = None
+    measurement_noise: Array | None = None
+    process_noise: Array | None = None
+
+    @classmethod
+    def empty(cls, problem: Problem) -> "Estimates":
+        """Return zeros of the right shapes, to be filled."""
+        nodes, terms = len(problem.possible), len(problem.links)
+        own = (nodes, len(problem.dynamics.unknown))
+        links = (nodes, nodes, terms)
+        shapes = [links, (*links, terms), own, own, *[(nodes,)] * 4]
+        return cls(*(np.zeros(shape) for shape in shapes))
+
+    def set_links(self, node: int, sources: Array, values: Array, covariance: Array) -> None:
+        """Store one node's links, given flat, source by source, with their joint covariance."""
+        count, terms = len(sources), self.links.shape[2]
+        self.links[node, sources] = values.reshape(count, terms)
+        blocks = covariance.reshape(count, terms, count, terms)
+        self.link_covariance[node, sources] = np.einsum("iaib->iab", blocks)
+
+
+class Estimator(Component):
+    """A way to find the weights and the nodes' own parameters."""
+
+    #: Residuals that are more correlated in time than this mean that the model does not fit.
+    tolerated_correlation: ClassVar[float]
+    references: ClassVar[tuple[str, ...]] = (SHANDILYA_TIMME,)
+
+    @abstractmethod
+    def estimate(self, problem: Problem) -> Estimates:
+        """Fit every node."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say what was done, for a methods section."""
+
+    @abstractmethod
+    def cost(self, nodes: int, samples: int, variables: int) -> tuple[float, float]:
+        """Forecast the CPU seconds and peak bytes."""

@@ -1,0 +1,200 @@
+"""Who drives whom? The settings of a reconstruction, and the function that carries it out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import field_validator
+
+from netinfer_core.base.data import Trajectory
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.base.settings import Settings, setting
+from netinfer_core.reconstruction import direct  # noqa: F401  (registers the estimator)
+from netinfer_core.reconstruction.bases import (
+    POLYNOMIAL_VARIABLES,
+    ExpandedCoupling,
+    PolynomialModel,
+)
+from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.dynamics import Dynamics
+from netinfer_core.reconstruction.estimators import Estimates, Estimator
+from netinfer_core.reconstruction.expressions import Expression, symbol
+from netinfer_core.reconstruction.models import Model
+from netinfer_core.reconstruction.result import SOUND, Reconstruction
+from netinfer_core.reconstruction.samples import Samples, as_runs, gather
+from netinfer_core.reconstruction.terms import INPUT, Problem
+
+MAX_NODES = 5000
+#: A link with a smaller p-value shows what size the network's links have.
+BEYOND_DOUBT = 1e-8
+
+
+class ReconstructionSettings(Settings):
+    """What is known beforehand, and how to find the rest."""
+
+    model: Model | None = setting(None, "Model f", "The equations of one node on its own.")
+    coupling: Coupling | None = setting(
+        None, "Coupling g", "How a source acts on its target. Left open, the model's usual one."
+    )
+    estimator: Estimator = setting(
+        "direct", "Estimator", "The default fits measurement noise and process noise."
+    )
+    false_discovery_rate: float = setting(
+        0.05,
+        "False discovery rate q",
+        "The share of the links called that may be false.",
+        gt=0,
+        le=0.5,
+    )
+    absent: tuple[tuple[int | str, int | str], ...] = setting(
+        (),
+        "Links known to be absent",
+        'Pairs of target and source, by name or position, such as [["a", "b"]].',
+        max_length=MAX_NODES**2,
+    )
+    symmetric: bool = setting(False, "Symmetric", "Every link is known to act equally both ways.")
+    variables: tuple[str, ...] = setting(
+        (),
+        "Recorded variables",
+        "The recorded variable for each of the model's, if their names do not say.",
+        max_length=8,
+    )
+    fit_input_gain: bool = setting(
+        False, "Fit the gain of inputs", "Scale each node's known input by a fitted factor."
+    )
+
+    @field_validator("absent", mode="before")
+    @classmethod
+    def _accept_mask(cls, absent: Any) -> Any:
+        if isinstance(absent, np.ndarray):
+            return (np.argwhere(absent) if absent.dtype == bool else absent).tolist()
+        return absent
+
+    def fit(self, recording: Trajectory | Sequence[Trajectory]) -> Reconstruction:
+        """Reconstruct the network from one run or several."""
+        runs = as_runs(recording)
+        if len(runs[0].names) > MAX_NODES:
+            raise NetinferError(f"At most {MAX_NODES} nodes can be reconstructed. Leave some out.")
+        model = self._model_for(runs[0])
+        coupling = model.coupling_or_default(self.coupling)
+        problem = self._pose(runs, model.dynamics(coupling), coupling)
+        return self._conclude(problem, self.estimator.estimate(problem), model, coupling)
+
+    def _model_for(self, run: Trajectory) -> Model:
+        if self.model is None:
+            raise NetinferError(
+                "Say which model the nodes follow. If the equations are unknown, start with "
+                "linear, or with kuramoto for phases.",
+                "model",
+                list(Model.members()),
+            )
+        if isinstance(self.model, PolynomialModel) and self.model.dimension is None:
+            recorded = len(self.variables) or run.values.shape[2]
+            return self.model.updated({"dimension": min(recorded, len(POLYNOMIAL_VARIABLES))})
+        return self.model
+
+    def _pose(self, runs: Sequence[Trajectory], dynamics: Dynamics, coupling: Coupling) -> Problem:
+        samples = gather(runs, dynamics, self.variables)
+        if not samples.complete.any() and (lost := np.isnan(samples.states).all(axis=0)).any():
+            node, variable = np.argwhere(lost)[0]
+            raise NetinferError(
+                f"Node {samples.names[node]!r:.40} has no values of "
+                f"{dynamics.variables[variable]}. Leave it out."
+            )
+        links: tuple[Expression, ...] = (dynamics.coupling,)
+        if isinstance(coupling, ExpandedCoupling):
+            links = coupling.terms(dynamics.variables[0])
+            for name, term in coupling.own_terms(dynamics.variables[0]).items():
+                if _is_new(term, dynamics):
+                    dynamics = _with_term(dynamics, term, f"coupling's {name}")
+        if self.symmetric and len(links) > 1:
+            raise NetinferError("Symmetry needs one weight a link, not an expansion.", "symmetric")
+        if samples.inputs is not None:
+            dynamics = _with_term(dynamics, symbol(INPUT), "input gain" * self.fit_input_gain)
+        return Problem(dynamics, links, samples, self._possible(samples))
+
+    def _possible(self, samples: Samples) -> Array:
+        places = {key: node for node, name in enumerate(samples.names) for key in (node, name)}
+        possible = ~np.eye(len(samples.names), dtype=bool)
+        try:
+            for target, source in self.absent:
+                possible[places[target], places[source]] = False
+        except KeyError as error:
+            raise NetinferError(f"There is no node {error.args[0]!r:.40}.", "absent") from None
+        return possible & possible.T if self.symmetric else possible
+
+    def _conclude(
+        self, problem: Problem, found: Estimates, model: Model, coupling: Coupling
+    ) -> Reconstruction:
+        # SciPy loads only when there is something to fit.
+        from netinfer_core.reconstruction import calling, verdicts
+
+        scales = verdicts.Scales.measure(problem)
+        if self.symmetric:
+            calling.make_symmetric(found)
+        sizes, errors = calling.sizes_and_errors(found, scales)
+        p_values = calling.p_values(sizes, errors, found.freedom, scales)
+        clear = np.abs(sizes[p_values < BEYOND_DOUBT])
+        tolerated = self.estimator.tolerated_correlation
+        judged, reasons = verdicts.judge(found, errors, clear, scales, tolerated)
+        tested = problem.possible & (np.array(judged) == SOUND)[:, None]
+        if self.symmetric:
+            tested, p_values = tested & tested.T, np.maximum(p_values, p_values.T)
+        names = problem.dynamics.unknown
+        return Reconstruction(
+            weights=sizes if found.shrunk is None else found.shrunk,
+            estimates=sizes,
+            std_errors=errors,
+            p_values=p_values,
+            present=calling.discoveries(p_values, tested, self.false_discovery_rate),
+            parameters=dict(zip(names, found.parameters.T, strict=True)),
+            parameter_errors=dict(zip(names, np.sqrt(found.parameter_variances.T), strict=True)),
+            verdicts=judged,
+            reasons=reasons,
+            names=problem.samples.names,
+            model=model,
+            coupling=coupling,
+            estimator=self.estimator,
+            false_discovery_rate=self.false_discovery_rate,
+            measurement_noise=found.measurement_noise,
+            process_noise=found.process_noise,
+        )
+
+
+def _with_term(dynamics: Dynamics, term: Expression, parameter: str) -> Dynamics:
+    """Add a term to the coupled equation, times an unknown `parameter` if that has a name."""
+    drift = list(dynamics.drift)
+    drift[dynamics.driven] += symbol(parameter) * term if parameter else term
+    unknown = (*dynamics.unknown, parameter) if parameter else dynamics.unknown
+    return replace(dynamics, drift=tuple(drift), unknown=unknown)
+
+
+def _is_new(term: Expression, dynamics: Dynamics) -> bool:
+    """Say whether the coupled equation's own terms cannot make up this one."""
+    terms = [*dynamics.terms[dynamics.driven].values(), term]
+    points = 0.5 + np.sin(np.arange(100.0 * len(dynamics.variables)) ** 2).reshape(100, -1) ** 2
+    with np.errstate(all="ignore"):
+        table = np.nan_to_num(
+            [dynamics.evaluate(part, points) for part in terms], posinf=0, neginf=0
+        )
+    rank = np.linalg.matrix_rank
+    return len(terms) == 1 or bool(rank(table) > rank(table[:-1]))
+
+
+def reconstruct(recording: Trajectory | Sequence[Trajectory], **settings: Any) -> Reconstruction:
+    """Find who drives whom, from one run of a network or a list of runs.
+
+    `settings` are those of `ReconstructionSettings`. Only `model` has to be given.
+
+    >>> times = np.linspace(0, 10, 201)
+    >>> circling = Trajectory(times, np.column_stack([np.cos(2 * times), np.sin(2 * times)]))
+    >>> fit = reconstruct(circling, model="linear")
+    >>> fit.weights.round(6)
+    array([[ 0., -2.],
+           [ 2.,  0.]])
+    >>> fit.verdicts
+    ('sound', 'sound')
+    """
+    return ReconstructionSettings(**settings).fit(recording)

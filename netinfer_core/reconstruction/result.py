@@ -1,0 +1,66 @@
+"""What a reconstruction found."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netinfer_core.base.records import Array, Record
+from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.estimators import Estimator
+from netinfer_core.reconstruction.models import Model
+
+SOUND, UNDETERMINED, MISFIT = "sound", "undetermined", "misfit"
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction(Record):
+    """A network. Every matrix is `[target, source]`: the effect of the source on the target.
+
+    `weights` is the best guess, and `estimates` the same before any shrinkage towards zero.
+    `present` marks the links called at the `false_discovery_rate`. It is false throughout a row
+    whose verdict is "undetermined" or "misfit", and `reasons` says why. A link that cannot exist
+    has weight 0 and the least positive error, so that their ratio is 0. Each of `parameters`
+    is `[node]`. The noise levels are `[node, variable]`, if the estimator fits them.
+    """
+
+    weights: Array
+    estimates: Array
+    std_errors: Array
+    p_values: Array
+    present: Array
+    parameters: dict[str, Array]
+    parameter_errors: dict[str, Array]
+    verdicts: tuple[str, ...]
+    reasons: tuple[str, ...]
+    names: tuple[str, ...]
+    model: Model
+    coupling: Coupling
+    estimator: Estimator
+    false_discovery_rate: float
+    measurement_noise: Array | None = None
+    process_noise: Array | None = None
+
+    @property
+    def z_scores(self) -> Array:
+        """Each estimate in units of its standard error. Its size ranks the links."""
+        return self.estimates / self.std_errors
+
+    @property
+    def trusted(self) -> Array:
+        """Whether each node's row is sound."""
+        return np.array(self.verdicts) == SOUND
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """One sentence for each reason that rows were set aside, naming their nodes."""
+        sentences = []
+        for reason in dict.fromkeys(filter(None, self.reasons)):
+            names = [n for n, why in zip(self.names, self.reasons, strict=True) if why == reason]
+            listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+            who = (
+                "any node"
+                if len(names) == len(self.names)
+                else f"node{'s' * (len(names) > 1)} {listed}"
+            )
+            sentences.append(f"No inputs are reported for {who}. {reason}")
+        return tuple(sentences)

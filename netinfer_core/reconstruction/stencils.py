@@ -1,0 +1,97 @@
+"""Ways to write dx/dt = F on samples, as equations `change @ x = average @ F`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from netinfer_core.base.records import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Stencil:
+    """Two sparse matrices, each with a row for an equation and a column for a sample."""
+
+    change: csr_array
+    average: csr_array
+
+    def __len__(self) -> int:
+        return int(self.change.shape[0])
+
+    def rows(self, chosen: Array | slice) -> "Stencil":
+        """Keep some of the equations."""
+        return Stencil(self.change[chosen], self.average[chosen])
+
+
+def derivatives(steps: Array, order: int) -> Stencil:
+    """Equate F at a sample with a central difference there, wherever one fits.
+
+    >>> slope = derivatives(np.array([0.5, 0.5, 0.0]), order=2)
+    >>> slope.change.toarray()
+    array([[-1.,  0.,  1.]])
+    """
+    first, last = _stretches(steps)
+    samples, half = np.arange(len(steps)), order // 2
+    centres = samples[(samples - half >= first) & (samples + half <= last)]
+    columns = centres[:, None] + np.arange(-half, half + 1)
+    offsets = _offsets(steps, columns, centres)
+    weights = np.zeros(columns.shape)
+    others = np.delete(np.arange(order + 1), half)
+    for point in others:
+        rest = offsets[:, others[others != point]]
+        weights[:, point] = (rest / (rest - offsets[:, [point]])).prod(axis=1) / offsets[:, point]
+    weights[:, half] = -weights.sum(axis=1)
+    return Stencil(
+        _matrix(weights / steps[centres, None], columns, len(steps)),
+        _matrix(np.ones((len(centres), 1)), centres[:, None], len(steps)),
+    )
+
+
+def integrals(steps: Array, order: int) -> Stencil:
+    """Equate each step's change with the integral of a polynomial through `order` values of F.
+
+    There is a row for every sample, empty where no step follows. Order 1 is Euler's rule and 2
+    the trapezoid. Near the end of a stretch the points shift inwards.
+
+    >>> integrals(np.array([0.5, 0.0]), order=2).average.toarray()
+    array([[0.25, 0.25],
+           [0.  , 0.  ]])
+    """
+    first, last = _stretches(steps)
+    samples = np.arange(len(steps))
+    widths = np.minimum(order, last - first + 1) * (steps > 0)
+    weights, columns = np.zeros((len(steps), order)), np.tile(samples[:, None], order)
+    places, shares = np.polynomial.legendre.leggauss(order // 2 + 1)
+    for width in np.unique(widths[widths > 0]):
+        rows = samples[widths == width]
+        starts = np.clip(rows - (width - 1) // 2, first[rows], last[rows] - width + 1)
+        columns[rows, :width] = starts[:, None] + np.arange(width)
+        offsets = _offsets(steps, columns[rows, :width], rows).T.copy()
+        distances = (places[:, None, None] + 1) / 2 - offsets
+        for point in range(width):
+            rest = np.arange(width) != point
+            basis = distances[:, rest].prod(axis=1) / (offsets[point] - offsets[rest]).prod(axis=0)
+            weights[rows, point] = shares @ basis * steps[rows] / 2
+    ends = np.column_stack([samples, np.minimum(samples + 1, last)])
+    change = _matrix(np.outer(steps > 0, [-1.0, 1.0]), ends, len(steps))
+    return Stencil(change, _matrix(weights, columns, len(steps)))
+
+
+def _stretches(steps: Array) -> tuple[Array, Array]:
+    """Return the first and last sample of the unbroken stretch that holds each sample."""
+    lasts = np.flatnonzero(steps == 0)
+    lengths = np.diff(lasts, prepend=-1)
+    return np.repeat(lasts - lengths + 1, lengths), np.repeat(lasts, lengths)
+
+
+def _offsets(steps: Array, columns: Array, origins: Array) -> Array:
+    """Return the times of `columns` from each origin, in units of the step after it."""
+    rows = np.arange(len(origins))
+    offsets = np.zeros(columns.shape)
+    offsets[:, 1:] = (steps[columns[:, :-1]] / steps[origins, None]).cumsum(axis=1)
+    return offsets - offsets[rows, origins - columns[:, 0], None]
+
+
+def _matrix(weights: Array, columns: Array, samples: int) -> csr_array:
+    starts = np.arange(len(weights) + 1) * weights.shape[1]
+    return csr_array((weights.ravel(), columns.ravel(), starts), shape=(len(weights), samples))

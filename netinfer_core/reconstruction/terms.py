@@ -1,0 +1,111 @@
+"""The question put to an estimator, and the model's terms evaluated on a recording."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.dynamics import Dynamics
+from netinfer_core.reconstruction.expressions import ZERO, Expression
+from netinfer_core.reconstruction.samples import Samples
+from netinfer_core.reconstruction.splitting import separate
+
+#: The symbol for a node's known external drive. No formula can use this name.
+INPUT = "known input"
+
+_separate = lru_cache(maxsize=256)(separate)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Find the weights of `links` on each pair that is `possible[target, source]`.
+
+    `links` holds the coupling function, or the several terms of a basis expansion.
+    """
+
+    dynamics: Dynamics
+    links: tuple[Expression, ...]
+    samples: Samples
+    possible: Array
+
+    @property
+    def unknowns(self) -> Array:
+        """The number of coefficients in each node's coupled equation."""
+        own = len(self.dynamics.terms[self.dynamics.driven])
+        return own + self.possible.sum(axis=1) * len(self.links)
+
+    def require(self, rows: int, advice: str = "") -> None:
+        """Refuse a recording that gives no more equations than a node has unknowns."""
+        if rows <= (needed := int(self.unknowns.max())):
+            raise NetinferError(
+                f"Too few samples: the recording gives {rows} usable equations for each node, "
+                f"and a node has {needed} unknowns. Record for longer, add runs, leave out "
+                f"nodes, or mark links as known to be absent.{advice}"
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A problem's formulas on `states[time, node, variable]`, recorded or denoised."""
+
+    problem: Problem
+    states: Array
+    inputs: Array | None
+
+    @cached_property
+    def _shared(self) -> dict[Expression, Array]:
+        return {}
+
+    def own(self, expression: Expression, nodes: int | slice, **parameters: Array) -> Array:
+        """Evaluate a formula of one node: `[time]` for a node, `[time, node]` for a slice."""
+        if self.inputs is not None:
+            parameters[INPUT] = self.inputs[:, nodes]
+        with np.errstate(all="ignore"):
+            return self.problem.dynamics.evaluate(expression, self.states[:, nodes], **parameters)
+
+    def sent(self, expression: Expression) -> Array:
+        """Evaluate a formula for every node, once for all the targets that receive it."""
+        if expression not in self._shared:
+            self._shared[expression] = np.ascontiguousarray(self.own(expression, slice(None)))
+        return self._shared[expression]
+
+    def pairs(self, expression: Expression, target: int) -> Array:
+        """Evaluate a formula of two nodes for one target, as `[time, source]`."""
+        products = _separate(expression)
+        if products is None:
+            with np.errstate(all="ignore"):
+                targets = self.states[:, target, None]
+                return self.problem.dynamics.couple(expression, targets, self.states)
+        first, *rest = (self.own(u, target)[:, None] * self.sent(v) for u, v in products)
+        for part in rest:
+            first += part
+        return first
+
+    def received(self, expression: Expression, weights: Array, targets: slice) -> Array:
+        """Sum a formula of two nodes over sources with `weights[target, source]`."""
+        nodes = range(self.states.shape[1])[targets]
+        total = np.zeros((len(self.states), len(nodes)))
+        if (products := _separate(expression)) is None:
+            for place, node in enumerate(nodes):
+                total[:, place] = self.pairs(expression, node) @ weights[place]
+        elif expression != ZERO:
+            for u, v in products:
+                total += self.own(u, targets) * (self.sent(v) @ weights.T)
+        return total
+
+    def links(self, target: int) -> Array:
+        """Return the terms of every link into a target, as `[time, source × term]`."""
+        terms = [self.pairs(link, target) for link in self.problem.links]
+        return terms[0] if len(terms) == 1 else np.stack(terms, 2).reshape(len(self.states), -1)
+
+    def check_finite(self, values: Array) -> Array:
+        """Return values computed from the formulas, unless the data lies outside their domain."""
+        if not np.isfinite(values.sum()):
+            raise NetinferError(
+                "The model's formulas are not finite on this recording. Look for a logarithm or "
+                "root of a negative value, a division by zero or an overflow.",
+                "model",
+            )
+        return values
