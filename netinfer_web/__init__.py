@@ -1,6 +1,9 @@
 """What the pages share: the app, forms, jobs, access and the server."""
 
-import os
+from pathlib import Path
 
-# Mantine needs React 19, and Dash reads this when it is first imported.
-os.environ["REACT_VERSION"] = "19.2.4"
+# A wheel keeps pages/ and assets/ inside this package, and a checkout keeps them beside it.
+_here = Path(__file__).parent
+HOME = _here if (_here / "assets").is_dir() else _here.parent
+if _here != HOME:
+    __path__.append(str(HOME))

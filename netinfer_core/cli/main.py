@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.release import VERSION
 
 COMMANDS = {
     "inspect": ("netinfer_core.cli.inspect:inspect_command", "Say what a file holds."),
@@ -51,7 +52,7 @@ class Commands(click.Group):
         super().__init__("netinfer", help=self.__doc__)
         self.context_settings = {"help_option_names": ["-h", "--help"]}
         self._builders = builders
-        click.version_option(package_name="netinfer")(self)
+        click.version_option(VERSION, prog_name="netinfer")(self)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._builders)

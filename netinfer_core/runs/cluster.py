@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, InvalidStateError
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 from uuid import uuid4
 
 from netinfer_core.base import progress
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.release import VERSION
 
 _CONNECT_SECONDS = 5
 
@@ -38,9 +38,9 @@ def cluster_executor(address: str) -> Iterator[Executor]:
 
 
 def _in_release(release: str, task: Callable[..., Any], arguments: Any, named: Any) -> Any:
-    if release != version("netinfer"):
+    if release != VERSION:
         raise NetinferError(
-            f"A cluster worker has netinfer {version('netinfer')}, not {release}, and could give "
+            f"A cluster worker has netinfer {VERSION}, not {release}, and could give "
             "other numbers. Install the same release everywhere."
         )
     return task(*arguments, **named)
@@ -51,7 +51,7 @@ class _Cluster(Executor):
 
     def __init__(self, client: Any):
         self._client = client
-        self._release = version("netinfer")
+        self._release = VERSION
         self._unfinished: dict[Future[Any], Any] = {}
         self._closed = False
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from netinfer_core.base import progress
 from netinfer_core.base.dataset import Dataset
 from netinfer_core.base.records import Record
+from netinfer_core.base.release import VERSION
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.spec import RunSpec
 from netinfer_core.runs.stages import Analysis, Methods, Score
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 
 @cache
 def _versions() -> dict[str, str]:
-    packages = ("netinfer", "numpy", "scipy", "numba", "networkx")
-    return {name: version(name) for name in packages} | {"python": platform.python_version()}
+    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "networkx")}
+    return {"netinfer": VERSION, "python": platform.python_version(), **libraries}
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.metadata import version
 from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.release import VERSION
 from netinfer_core.base.settings import Settings, setting
 from netinfer_core.runs.grid import Sweep
 from netinfer_core.runs.stages import Analysis, Cost, Source, register_stages
@@ -68,7 +68,7 @@ class RunSpec(Settings):
 
     def key(self) -> str:
         """Return a name that only this specification, in this release, has."""
-        text = json.dumps([version("netinfer"), self.model_dump(mode="json")], sort_keys=True)
+        text = json.dumps([VERSION, self.model_dump(mode="json")], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def cost(self) -> Cost:

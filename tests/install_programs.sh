@@ -1,0 +1,12 @@
+#!/bin/sh
+# Installs what the tests need besides Python packages: a browser, and nginx where that is easy.
+set -eu
+
+if [ "$(id -u)" = 0 ] && grep -qs '^ID=debian' /etc/os-release; then
+    if ! command -v chromium >/dev/null || ! command -v nginx >/dev/null; then
+        apt-get update -qq
+        DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium nginx-light fonts-liberation
+    fi
+elif [ -z "${CHROMIUM:-}" ] && ! command -v chromium >/dev/null; then
+    "$1/playwright" install chromium
+fi
