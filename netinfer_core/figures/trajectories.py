@@ -1,4 +1,4 @@
-"""Continuous signals against time: a few nodes as curves, or all of them as a heatmap."""
+"""Continuous signals against time, for a few nodes at once."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,39 +26,51 @@ def _curve(run: Trajectory, node: int, variable: int, angle: bool, view: View) -
     return marks.line(run.times, np.sin(values) if angle else values, view.x_range)
 
 
-def _layout(run: Trajectory, variable: int, angle: bool, view: View) -> dict[str, Any]:
-    name = symbol_of(run.variables[variable]) if run.variables else "value"
-    span = view.x_range or (run.times[0], run.times[-1])
-    return {
-        "xaxis": theme.axis(f"Time ({theme.as_text(run.time_unit)})", range=span),
-        "yaxis": theme.axis(f"sin {name}" if angle else f"State {name}", showgrid=True),
-        "showlegend": True,
-    }
+def _layout(run: Trajectory, angles: Sequence[bool], view: View) -> dict[str, Any]:
+    """One strip for each variable, above a shared time axis."""
+    span, count = view.x_range or (run.times[0], run.times[-1]), len(angles)
+    time = theme.axis(
+        f"Time ({theme.as_text(run.time_unit)})", range=span, anchor=_strip(count - 1)
+    )
+    layout = {"xaxis": time, "showlegend": True, "height": 170 + 80 * count}
+    for variable, angle in enumerate(angles):
+        name = symbol_of(run.variables[variable]) if run.variables else f"Signal {variable + 1}"
+        top = 1 - variable / count
+        layout[_strip(variable).replace("y", "yaxis")] = theme.axis(
+            f"sin {name}" if angle else name,
+            domain=(top - 0.88 / count, top),
+            showgrid=True,
+            fixedrange=True,
+            nticks=4,
+        )
+    return layout
+
+
+def _strip(variable: int) -> str:
+    return f"y{variable + 1}" if variable else "y"
 
 
 def traces(
     run: Trajectory, angles: Sequence[bool], epochs: Sequence[Epoch], view: View
 ) -> go.Figure:
-    """Draw the first nodes and the selected one. The view's step chooses the variable."""
-    variable = view.step
-    nodes = [node for node in range(min(FEW_NODES, len(run.names))) if node != view.node]
-    curves = []
-    for node in nodes + [view.node] * (view.node is not None):
-        assert node is not None
-        chosen = node == view.node
-        curves.append(
-            _curve(run, node, variable, angles[variable], view)
-            | {
-                "name": f"Node {theme.as_text(run.names[node])}",
-                "line": {
-                    "color": theme.SELECTED if chosen else theme.CATEGORIES[node],
-                    "width": 2.2 if chosen else 1.4,
-                },
-                "opacity": 1 if chosen or view.node is None else 0.45,
-            }
-        )
-    layout = _layout(run, variable, angles[variable], view)
-    return theme.figure(curves, 260, shapes=marks.epoch_bands(epochs), **layout)
+    """Draw the first nodes and the selected one. `angles` has a flag for each variable to draw."""
+    colours = dict(enumerate(theme.CATEGORIES[: min(FEW_NODES, len(run.names))]))
+    if view.node is not None:
+        colours[view.node] = theme.SELECTED
+    curves = [
+        _curve(run, node, variable, angle, view)
+        | {
+            "name": f"Node {theme.as_text(run.names[node][:40])}",
+            "legendgroup": str(node),
+            "showlegend": not variable,
+            "yaxis": _strip(variable),
+            "line": {"color": colour, "width": 2.2 if node == view.node else 1.4},
+            "opacity": 1 if view.node in (None, node) else 0.4,
+        }
+        for node, colour in colours.items()
+        for variable, angle in enumerate(angles)
+    ]
+    return theme.figure(curves, shapes=marks.epoch_bands(epochs), **_layout(run, angles, view))
 
 
 def with_and_without_noise(
@@ -75,4 +87,4 @@ def with_and_without_noise(
             (noisy, "as recorded", theme.ORANGE if view.node is None else theme.SELECTED),
         )
     ]
-    return theme.figure(curves, 260, **_layout(noisy, 0, angle, view))
+    return theme.figure(curves, **_layout(noisy, [angle], view))

@@ -47,8 +47,9 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
             f"We simulated {self.nodes} nodes ({self.model.label}: {equations}), coupled through "
             f"g = {coupling.text()} on a directed network ({self.topology.label.lower()}{shape}), "
             "with a Taylor-series integrator.",
-            f"We recorded {self.run_count} run{'s' * (self.run_count > 1)} of {self.chosen('duration'):g} "
-            f"time units, at {self.chosen('sampling_rate'):g} samples a unit.",
+            f"We recorded {self.run_count} run{'s' * (self.run_count > 1)} of "
+            f"{self.chosen('duration'):g} time units, at "
+            f"{self.chosen('sampling_rate'):g} samples a unit.",
         ]
         if noise := self.chosen("process_noise"):
             sentences.append(

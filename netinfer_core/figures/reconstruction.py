@@ -1,0 +1,257 @@
+"""Which figures show a reconstruction, and how to read each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from netinfer_core.base.data import Trajectory
+from netinfer_core.base.dataset import Dataset, TrueNetwork
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.figures import estimates, links, theme, trajectories
+from netinfer_core.figures.panels import Panel, View, result_panels
+from netinfer_core.reconstruction.bases import ExpandedCoupling
+from netinfer_core.reconstruction.result import Reconstruction
+from netinfer_core.reconstruction.samples import as_runs
+from netinfer_core.runs.pipeline import Run
+from netinfer_core.runs.reconstruction import (
+    ComparedReconstruction,
+    can_be_ranked,
+    true_network,
+    true_weights,
+)
+from netinfer_core.runs.simulation import Simulation
+
+_MOST_PARAMETERS = 12
+_MOST_VARIABLES = 4
+_LONGEST_REPLAY_SECONDS = 1.0
+_GREY_ROWS = " Grey rows are not findings: see Trust."
+
+
+@result_panels.register
+def _reconstruction_panels(result: ComparedReconstruction, run: Run) -> list[Panel]:
+    assert run.dataset
+    shown = _Panels(result, run, run.dataset)
+    sections = (shown.weights, shown.links, shown.parameters, shown.comparison, shown.trust)
+    return [panel for section in sections for panel in section()]
+
+
+def _row_at(point: dict[str, Any]) -> int | None:
+    return None if point.get("y") is None else round(point["y"])
+
+
+def _node_at(point: dict[str, Any]) -> int | None:
+    return point.get("customdata")
+
+
+@dataclass(frozen=True)
+class _Panels:
+    result: ComparedReconstruction
+    run: Run
+    dataset: Dataset
+
+    @cached_property
+    def network(self) -> TrueNetwork | None:
+        return true_network(self.dataset.truth)
+
+    @cached_property
+    def truth(self) -> Array | None:
+        return true_weights(self.result, self.dataset.truth)
+
+    @cached_property
+    def limit(self) -> float:
+        """The one scale of the true and reconstructed matrices."""
+        if self.truth is not None and self.truth.any():
+            return float(np.abs(self.truth).max())
+        return float(np.abs(self.result.weights[self.result.trusted]).max(initial=0))
+
+    @cached_property
+    def recording(self) -> Trajectory:
+        return as_runs(self.dataset.recording)[0]
+
+    def _matrix(self, values: Callable[[], Array], bar: str, width: int, **more: Any) -> Any:
+        """Return a maker of panels whose matrix is only worked out when it is drawn."""
+
+        def draw(view: View) -> go.Figure:
+            height = 280 if width == 4 else 380
+            return estimates.matrix(values(), self.result.names, bar, view, height=height, **more)
+
+        return partial(Panel, draw=draw, width=width, node_at=_row_at, zoomable=True)
+
+    def _estimate(self, fit: Reconstruction, width: int) -> Any:
+        return self._matrix(
+            lambda: fit.weights, "Ĵ", width, limit=self.limit, shown_rows=fit.trusted
+        )
+
+    def weights(self) -> Iterator[Panel]:
+        result, truth = self.result, self.truth
+        grey = "" if result.trusted.all() else _GREY_ROWS
+        meaning = "Row i, column j is the effect of source j on target i."
+        if isinstance(result.coupling, ExpandedCoupling):
+            meaning = "Row i, column j is the size of source j's whole effect on target i."
+        here = {"section": "Weights"}
+        if truth is not None:
+            yield self._matrix(lambda: truth, "J", 4, limit=self.limit)(
+                "true", "True weights", meaning, **here
+            )
+            yield self._estimate(result, 4)(
+                "weights", "Reconstructed", f"On the same scale.{grey}", **here
+            )
+            yield self._matrix(lambda: np.abs(result.weights - truth), "|Ĵ − J|", 4, signed=False)(
+                "error", "Error", "On its own scale: read the colour bar.", **here
+            )
+        else:
+            yield self._estimate(result, 6)("weights", "Reconstructed", meaning + grey, **here)
+            yield self._matrix(
+                lambda: result.std_errors,
+                "Standard error",
+                6,
+                signed=False,
+                shown_rows=result.trusted,
+            )("std-errors", "Standard errors", "How far each weight is likely to be off.", **here)
+        yield from self._trajectories()
+
+    def _trajectories(self) -> Iterator[Panel]:
+        recording, source = self.recording, self.run.spec.source
+        count = recording.values.shape[2]
+        dynamics = self.result.model.dynamics(self.result.coupling)
+        angles = dynamics.angles if len(dynamics.angles) == count else (False,) * count
+        angles = angles[:_MOST_VARIABLES]
+        first = " of the first run" * isinstance(self.dataset.recording, tuple)
+        common: dict[str, Any] = {"section": "Weights", "node_at": _node_at, "zoomable": True}
+        yield Panel(
+            "trajectories",
+            "Trajectories",
+            f"The first nodes{first}. Click a row of a matrix to add that node, and drag to zoom.",
+            lambda view: trajectories.traces(recording, angles, self.dataset.epochs, view),
+            **common,
+        )
+        noisy = isinstance(source, Simulation) and source.chosen("process_noise")
+        if noisy and source.cost().seconds < _LONGEST_REPLAY_SECONDS:
+            yield Panel(
+                "noise",
+                "What the process noise does",
+                "The same network from the same start, with and without the noise.",
+                partial(self._replay, angles[0]),
+                **common,
+            )
+
+    def _replay(self, angle: bool, view: View) -> go.Figure:
+        source = self.run.spec.source
+        assert isinstance(source, Simulation)
+        quiet = source.updated({"process_noise": 0, "measurement_noise": 0, "runs": 1})
+        try:
+            clean = as_runs(quiet.simulate(self.run.spec.seed).recording)[0]
+        except NetinferError:
+            return theme.message("Without the noise, this network blows up.")
+        return trajectories.with_and_without_noise(self.recording, clean, angle, view)
+
+    def links(self) -> Iterator[Panel]:
+        result, network = self.result, self.network
+        panel = partial(Panel, section="Links", width=6 if network else 12)
+        thinned = f" Only the strongest {links.MOST_ARROWS} are drawn."
+        yield panel(
+            "graph",
+            "The called network",
+            f"Links called at a false discovery rate of {100 * result.false_discovery_rate:g}%. "
+            "Arrows point from source to target; click a node to follow its own."
+            + thinned
+            * bool(result.present.sum() > links.MOST_ARROWS),
+            lambda view: links.graph(
+                np.where(result.present, result.estimates, 0), result.names, result.trusted, view
+            ),
+            node_at=_node_at,
+        )
+        if network is None:
+            return
+        yield panel(
+            "outcomes",
+            "False and missed links",
+            "The links called, against those that exist.",
+            partial(links.outcomes, result.present, network.weights, result.names),
+            node_at=_row_at,
+            zoomable=True,
+        )
+        fits = {"This estimator": result} | ({"Paper's": result.direct} if result.direct else {})
+        if can_be_ranked(network):
+            yield panel(
+                "roc",
+                "ROC curve",
+                "Every possible link, ranked by its weight over its standard error. "
+                "The AUROC is in brackets.",
+                lambda view: links.roc(
+                    {label: np.abs(fit.z_scores) for label, fit in fits.items()},
+                    result.present,
+                    network.weights,
+                    view,
+                ),
+            )
+        if self.truth is not None and result.trusted.any():
+            weights = {label: fit.weights for label, fit in fits.items()}
+            yield panel(
+                "against-truth",
+                "Weights against the truth",
+                "A point for each possible link of the sound rows. Exact ones lie on the line.",
+                partial(estimates.against_truth, weights, self.truth, result.trusted),
+                node_at=_node_at,
+            )
+
+    def parameters(self) -> Iterator[Panel]:
+        result = self.result
+        names = list(result.parameters)[:_MOST_PARAMETERS] if result.trusted.any() else []
+        # Another model's parameter may share a name without sharing its meaning.
+        simulated = self.dataset.known.get("model")
+        same = simulated and simulated.definition().text == result.model.definition().text
+        truths = self.network.parameters if self.network and same else {}
+        for place, name in enumerate(names):
+            yield Panel(
+                f"parameter-{place + 1}",
+                f"Parameter {trajectories.GREEK.get(name, name)}",
+                "" if place else "Each sound node's own value, with its 95% interval.",
+                partial(estimates.parameter, result, name, truths.get(name)),
+                section="Parameters",
+                width=12 if len(names) == 1 else 4 if len(names) % 3 == 0 else 6,
+                node_at=_node_at,
+            )
+
+    def comparison(self) -> Iterator[Panel]:
+        if self.result.direct is None:
+            return
+        truth, here = self.truth, {"section": "Beside the paper's method"}
+        fits = {"chosen": self.result, "direct": self.result.direct}
+        for name, fit in fits.items():
+            sound = f"{fit.trusted.sum():,} of {len(fit.names):,} rows are sound"
+            caption = f"{sound}, with {fit.present.sum():,} links called. Both share one scale."
+            yield self._estimate(fit, 6)(f"weights-{name}", fit.estimator.label, caption, **here)
+        if truth is None:
+            return
+        errors = {name: np.abs(fit.weights - truth) for name, fit in fits.items()}
+        limit = max(float(error.max()) for error in errors.values())
+        for name, error in errors.items():
+            caption = f"The largest is {error.max():.2g}. Both errors share one scale."
+            yield self._matrix(error.copy, "|Ĵ − J|", 6, limit=limit, signed=False)(
+                f"error-{name}", f"Error: {fits[name].estimator.label}", caption, **here
+            )
+
+    def trust(self) -> Iterator[Panel]:
+        result = self.result
+        yield Panel(
+            "verdicts",
+            "Which nodes' inputs can be told",
+            "Links are called only for sound nodes. A triangle has no finite error to draw.",
+            partial(estimates.verdicts, result),
+            section="Trust",
+            width=12 if result.trusted.all() else 6,
+            node_at=_node_at,
+        )
+        if not result.trusted.all():
+            yield self._matrix(lambda: result.estimates, "Ĵ", 6)(
+                "unchecked",
+                "Raw estimates: not findings",
+                "Every row as it was fitted, those set aside too. Use it only to see what failed.",
+                section="Trust",
+            )

@@ -1,0 +1,79 @@
+"""Reconstruct: who drives whom?"""
+
+from dataclasses import replace
+from typing import Any
+
+from dash import dcc, html
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.reconstruction.bases import ExpandedCoupling, Expansion
+from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.latex import latex_name
+from netinfer_core.reconstruction.models import Model
+from netinfer_core.runs.reconstruction import Reconstruct
+from netinfer_core.runs.simulation import Simulation
+from netinfer_core.runs.spec import RunSpec
+from netinfer_web.analysis_page import AnalysisPage
+from netinfer_web.forms import Control
+
+
+def equations(spec: RunSpec) -> Any:
+    """Typeset the equations that will be fitted."""
+    assert isinstance(spec.analysis, Reconstruct)
+    model, coupling = spec.analysis.model, spec.analysis.coupling
+    if isinstance(spec.source, Simulation):
+        model = model or spec.source.model
+        coupling = coupling or spec.source.model.coupling_or_default(spec.source.coupling)
+    if model is None:
+        return None
+    try:
+        dynamics = model.dynamics(coupling)
+    except NetinferError as error:
+        return html.P(str(error), className="caveat")
+    unknown = ["J_{ij}", *(latex_name(name, indexed=True) for name in dynamics.unknown)]
+    note = f"Found from the data: ${', '.join(unknown)}$."
+    if isinstance(model.coupling_or_default(coupling), ExpandedCoupling):
+        note += " Each term of the coupling has its own weight on every link."
+    # Only parsed formulas reach the Markdown, never the user's own text.
+    typeset = dcc.Markdown(f"$$\n{dynamics.latex()}\n$$\n\n{note}", mathjax=True)
+    return html.Figure(
+        [html.Div(html.H3("The equations of node i"), className="panel-head"), typeset],
+        className="panel card",
+        id="equations",
+        style={"overflowX": "auto"},
+    )
+
+
+def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
+    """Offer a simulation only what it can simulate, and keep its controls in view."""
+    source = spec.source
+    if not isinstance(source, Simulation):
+        return found
+    families = {"source.model": Model.members(), "source.coupling": Coupling.members()}
+
+    def arranged(control: Control) -> Control:
+        if members := families.get(control.path):
+            fit_only = [kind for kind, member in members.items() if issubclass(member, Expansion)]
+            choices = tuple(one for one in control.choices if one["value"] not in fit_only)
+            return replace(control, choices=choices)
+        return replace(control, advanced=control.path.startswith("analysis."))
+
+    return [arranged(control) for control in found]
+
+
+AnalysisPage(
+    path="/reconstruct",
+    title="Reconstruct",
+    question="Who drives whom? Find the weight of every link from the nodes' trajectories.",
+    example="reconstruct",
+    in_view=(
+        *("source.model", "source.model.equations", "source.model.unknown"),
+        *("source.coupling", "source.coupling.formula"),
+        *("source.topology", "source.nodes", "source.measurement_noise"),
+        *("analysis.model", "analysis.model.equations", "analysis.model.unknown"),
+        *("analysis.coupling", "analysis.coupling.formula"),
+        *("analysis.estimator", "analysis.false_discovery_rate"),
+    ),
+    aside=equations,
+    arrange=arrange,
+).register(__name__)
