@@ -15,3 +15,6 @@ from .runs.saved import load_run as load_run
 from .runs.saved import save_run as save_run
 from .runs.spec import RunSpec as RunSpec
 from .states.communities import find_communities as find_communities
+from .states.detect import detect_states as detect_states
+from .states.result import States as States
+from .states.scenarios import Scenario as Scenario
