@@ -1,0 +1,170 @@
+"""Communities in one stack of layers, with γ and ω chosen by the evidence for them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base import progress
+from netinfer_core.base.data import TemporalNetwork
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.base.seeds import random_stream
+from netinfer_core.states.activity import Activity, Correlated
+from netinfer_core.states.chance import measure_chance
+from netinfer_core.states.communities import Multilayer
+from netinfer_core.states.consensus import Consensus, FixedConsensus, SingleRun
+from netinfer_core.states.evidence import CorrelationEvidence, Evidence, WeightEvidence
+from netinfer_core.states.labels import numbered
+from netinfer_core.states.layers import layer_weights
+from netinfer_core.states.nulls import Null, Uniform
+from netinfer_core.states.result import Choice, ResolutionSearch
+from netinfer_core.states.settings import StateSettings
+from netinfer_core.states.tuning import Tuned
+from netinfer_core.states.updates import UpdateRule
+
+_WEIGHTS_FOR_CONSENSUS = 2e7
+_FEWEST_RUNS, _MOST_RUNS = 3, 12
+_SINGLE_RUN = SingleRun()
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Communities, and the values that gave them."""
+
+    labels: Array
+    confidence: Array
+    weakened: Array
+    resolution: Any
+    interlayer_weight: Any
+    runs: int
+    choices: list[Choice]
+    search: ResolutionSearch | None
+    tuned: Tuned | None
+
+
+class Layering:
+    """The layers of a recording. `changes` gives the times at which synchrony changed."""
+
+    def __init__(
+        self,
+        activity: Activity,
+        edges: Array,
+        scale: float,
+        baseline: float,
+        changes: Callable[[], list[float]],
+        seed: int,
+    ) -> None:
+        self.activity, self.scale, self.baseline, self.seed = activity, scale, baseline, seed
+        self.windows, self.rates = activity.windows(edges), activity.rates(edges)
+        self.weights = layer_weights(activity, np.c_[edges[:-1], edges[1:]], scale, baseline)
+        self.problem = lru_cache(2)(self._problem)
+        self._changes, self._active = changes, self.rates > 0
+        self._on_rates = lru_cache(8)(lambda rule: rule.on_rates(self.rates))
+
+    def group(self, settings: StateSettings) -> Grouping:
+        """Find the communities."""
+        problem = self.problem(settings.null, is_absolute(settings))
+        weakened = self._weakened(settings.update_rule, settings.self_similarity)
+        updates = np.where(weakened, settings.weakening, 1.0)
+        resolution: Any = settings.resolution
+        choices, search, tuned = [], None, None
+        if resolution is None:
+            with progress.stage("Choosing γ and ω", 0, 0.6):
+                resolution, search = self._search(problem, settings, updates)
+            reason = (
+                f"Of {len(search.evidence)} values, this gives the assemblies with most evidence."
+                if search.evidence.any()
+                else "No value gives an assembly that chance could not."
+            )
+            choices.append(Choice("resolution", f"{resolution:.3g}", reason))
+        interlayer: Any = self._interlayer(problem, settings, resolution)
+        if settings.interlayer_weight is None:
+            reason = "Noise alone seldom moves a unit against links of this weight."
+            choices.append(Choice("interlayer_weight", f"{interlayer:.3g}", reason))
+        if settings.tuning:
+            tuned = settings.tuning.choose(problem, resolution, interlayer, updates, self.seed)
+            resolution, interlayer = tuned.resolution, tuned.interlayer_weight
+            values = f"γ = {np.mean(resolution):.3g}, ω = {np.mean(interlayer):.3g}"
+            choices.append(
+                Choice("tuning", values + " on average" * np.ndim(resolution), tuned.reason)
+            )
+        consensus = settings.consensus or self._consensus(settings)
+        if consensus is not settings.consensus and consensus.optimisations > 1:
+            reason = "Their agreement gives each unit a confidence."
+            choices.append(Choice("consensus", f"{consensus.optimisations} runs", reason))
+        agreed = consensus.find(problem, resolution, interlayer, updates, self.seed)
+        labels = numbered(agreed.labels, self._active)
+        if settings.filters_chance:
+            labels = numbered(self.evidence.supported(labels)[0], self._active)
+        found = labels, agreed.confidence, weakened, resolution, interlayer, agreed.runs
+        return Grouping(*found, choices, search, tuned)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The judge of what chance explains."""
+        states = np.searchsorted(sorted(self._changes()), self.windows.mean(axis=1))
+        if not isinstance(self.activity, Correlated):
+            return WeightEvidence(self.problem(Uniform(), False).weights, states)
+        shifts = random_stream(self.seed, "chance")
+        chance = measure_chance(self.activity, self.windows, self.scale, self.baseline, shifts)
+        return CorrelationEvidence(self.weights, states, chance)
+
+    def _problem(self, null: Null, absolute: bool) -> Multilayer:
+        weights = np.abs(self.weights) if absolute else self.weights
+        return Multilayer(TemporalNetwork(weights, self.windows, self.activity.names), null)
+
+    def _weakened(self, rule: UpdateRule, similarity: tuple[tuple[float, ...], ...]) -> Array:
+        layers, units = self.rates.shape
+        if not similarity:
+            return self._on_rates(rule) if layers > 1 else np.zeros((0, units), bool)
+        if len(similarity) != layers - 1 or {len(row) for row in similarity} != {units}:
+            raise NetinferError(
+                f"The self-similarity needs {layers - 1} rows of {units} values, a row for each "
+                "pair of consecutive layers. Set the window to fix the layers.",
+                "self_similarity",
+            )
+        return rule.on_similarity(np.array(similarity))
+
+    def _search(
+        self, problem: Multilayer, settings: StateSettings, updates: Array
+    ) -> tuple[float, ResolutionSearch]:
+        """Lower γ until the evidence falls away, and take the middle of the best values."""
+        thresholds = self.evidence.thresholds()
+        if is_absolute(settings):
+            thresholds = thresholds + np.abs(self.weights).mean(axis=(1, 2)).min()
+        resolutions, evidence = thresholds / _mean_null(problem), [0.0]
+        for resolution in progress.tracked(resolutions):
+            links = self._interlayer(problem, settings, resolution) * updates
+            labels = problem.optimise(resolution, links, self.seed).labels
+            evidence.append(self.evidence.supported(numbered(labels, self._active))[1])
+            if max(evidence[-2:]) < 0.9 * max(evidence):
+                break
+        search = ResolutionSearch(resolutions[: len(evidence) - 1], np.array(evidence[1:]))
+        best = np.flatnonzero(search.evidence >= 0.9995 * search.evidence.max())
+        return float(resolutions[best[len(best) // 2]]), search
+
+    def _interlayer(self, problem: Multilayer, settings: StateSettings, resolution: float) -> float:
+        if settings.interlayer_weight is not None:
+            return settings.interlayer_weight
+        return float(self.evidence.stiffness(max(resolution * _mean_null(problem), 1e-30)))
+
+    def _consensus(self, settings: StateSettings) -> Consensus:
+        if settings.resolution is not None:
+            return _SINGLE_RUN
+        runs = np.clip(_WEIGHTS_FOR_CONSENSUS / self.weights.size, _FEWEST_RUNS, _MOST_RUNS)
+        return FixedConsensus(runs=int(runs))
+
+
+def is_absolute(settings: StateSettings) -> bool:
+    """Signed weights suit a threshold. Other nulls scale with strength, which they cancel."""
+    if settings.edges == "auto":
+        return not isinstance(settings.null, Uniform)
+    return settings.edges == "absolute"
+
+
+def _mean_null(problem: Multilayer) -> float:
+    mean = np.vdot(problem.left.mean(axis=2), problem.right.mean(axis=2)) / problem.layers
+    return max(abs(float(mean)), 1e-6)

@@ -1,0 +1,217 @@
+"""When did the recording change, how surely, and in what?
+
+Changes are added one at a time, each tested against the largest contrast anywhere in recordings
+whose blocks are permuted between the changes already found. That keeps the synchrony, destroys
+the order in time, and holds the error rate for the whole recording.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netinfer_core.base import progress
+from netinfer_core.base.records import Array, Record
+from netinfer_core.states.features import Features
+from netinfer_core.states.scan import SURROGATES, Scan
+
+_FEWEST_BLOCKS = 24
+_BLOCKS_A_CHANGE = 12
+_MOST_CHANGES = 40
+_LOCAL_SHARE = 1 / 16
+
+
+@dataclass(frozen=True, eq=False)
+class Change(Record):
+    """A change of state. `strength` is the contrast just around it, where noise gives about 1.
+
+    `p_value` allows for the search over the whole recording.
+    """
+
+    time: float
+    p_value: float
+    strength: float
+    rates: bool
+    synchrony: bool
+
+    @property
+    def kind(self) -> str:
+        """What changed: "rates", "synchrony" or "both"."""
+        return "synchrony" if not self.rates else "both" if self.synchrony else "rates"
+
+
+@dataclass(frozen=True, eq=False)
+class ChangeScore(Record):
+    """The score through time for each kind of change. Surrogates stay below 1.
+
+    `drifts` says that activity had a memory too long to allow for.
+    """
+
+    times: dict[str, Array]
+    scores: dict[str, Array]
+    drifts: bool
+
+
+@dataclass(frozen=True)
+class _Test:
+    """The scans of a recording cut at some boundaries, on one scale: the surrogates' z score."""
+
+    scans: list[Scan]
+    boundaries: list[float]
+
+    def surrogates(self) -> tuple[Array, Array, Array]:
+        """Return each scan's mean and spread, and each surrogate's largest score of all."""
+        spans = list(zip(self.boundaries[:-1], self.boundaries[1:], strict=True))
+        largest = np.array(
+            [np.max([scan.stretch(*span).surrogates for span in spans], 0) for scan in self.scans]
+        )
+        mean, spread = largest.mean(axis=1), np.maximum(largest.std(axis=1), 0.1)
+        return mean, spread, ((largest.T - mean) / spread).max(axis=1)
+
+    def peak(self, start: float, stop: float) -> tuple[float, float, float]:
+        """Return the highest score between two boundaries, its p-value and its time."""
+        means, spreads, largest = self.surrogates()
+        best, time = -np.inf, start
+        for scan, mean, spread in zip(self.scans, means, spreads, strict=True):
+            stretch = scan.stretch(start, stop)
+            if (
+                stretch.contrast.any()
+                and (score := (stretch.contrast.max() - mean) / spread) > best
+            ):
+                best, time = score, stretch.times[stretch.contrast.argmax()]
+        return best, (1 + (largest >= best - 1e-6).sum()) / (1 + SURROGATES), float(time)
+
+
+def _split(scans: list[Scan], ends: list[float], level: float, most: int) -> list[float]:
+    """Add boundaries to `ends` for as long as the best is significant."""
+    boundaries = list(ends)
+    while len(boundaries) - 2 < most:
+        test = _Test(scans, boundaries)
+        _, p_value, time = max(map(test.peak, boundaries[:-1], boundaries[1:]))
+        if p_value > level:
+            break
+        boundaries = sorted([*boundaries, time])
+    return boundaries
+
+
+def memoryless_scan(features: Features, random: np.random.Generator) -> Scan:
+    """Lengthen the blocks until, between the apparent changes, they no longer hold a memory."""
+    scan = Scan(features.edges, features.products(), int(len(features.values) >= 32), random)
+    while (blocks := len(scan.products)) >= 2 * _FEWEST_BLOCKS:
+        most = blocks // _BLOCKS_A_CHANGE
+        boundaries = _split([scan], scan.edges[[0, -1]].tolist(), 0.01, most + 1)
+        next_door, further = scan.lagged(boundaries)
+        if len(boundaries) - 2 <= most and next_door < 0.15 and further < 2.5:
+            break
+        scan = scan.halved(random)
+    return scan
+
+
+def find_changes(
+    features: list[Features], scans: list[Scan], significance: float
+) -> tuple[tuple[Change, ...], ChangeScore]:
+    """Return the significant changes, strongest first, and the score that shows them."""
+    if not features:
+        return (), ChangeScore({}, {}, False)
+    boundaries = _split(scans, features[0].edges[[0, -1]].tolist(), significance, _MOST_CHANGES)
+    # An early split may fall between two changes, and is needless once both are found.
+    while p_values := [_p_value(scans, boundaries, k) for k in range(1, len(boundaries) - 1)]:
+        if max(p_values) <= significance:
+            break
+        del boundaries[1 + int(np.argmax(p_values))]
+    changes = []
+    for place, p_value in enumerate(progress.tracked(p_values, "Dating the changes"), 1):
+        start, time, stop = boundaries[place - 1 : place + 2]
+        standing = np.array([_standing(scan, start, time, stop) for scan in scans])
+        changed = standing >= min(standing.max(), 1)
+        clearest = int(standing.argmax())
+        block = float(np.diff(scans[clearest].edges).mean())
+        time = boundaries[place] = _dated(features[clearest], start, time, stop, block)
+        kinds = {each.kind for each, did in zip(features, changed, strict=True) if did}
+        strength = sum(
+            max(_strength(each, start, time, stop) for each in features if each.kind == kind)
+            for kind in {each.kind for each in features}
+        )
+        changes.append(Change(time, p_value, strength, "rates" in kinds, "synchrony" in kinds))
+    changes.sort(key=lambda change: -change.strength)
+    return tuple(changes), _score(features, scans, boundaries, significance)
+
+
+def _p_value(scans: list[Scan], boundaries: list[float], place: int) -> float:
+    others = boundaries[:place] + boundaries[place + 1 :]
+    return float(_Test(scans, others).peak(boundaries[place - 1], boundaries[place + 1])[1])
+
+
+def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
+    """Return the contrast at a time, as a multiple of what 2% of surrogates reach anywhere."""
+    stretch = scan.stretch(start, stop)
+    if not stretch.contrast.any():
+        return 0.0
+    nearest = np.argsort(np.abs(stretch.times - time))[:3]
+    return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.98), 0.1))
+
+
+def _sides(features: Features, start: float, time: float, stop: float) -> tuple[Array, Array]:
+    """Return the blocks before and after a time, at least one of each."""
+    middles = (features.edges[:-1] + features.edges[1:]) / 2
+    first, edge, last = middles.searchsorted([start, time, stop])
+    edge = np.clip(edge, 1, len(middles) - 1)
+    return features.values[min(first, edge - 1) : edge], features.values[edge : max(last, edge + 1)]
+
+
+def _dated(features: Features, start: float, time: float, stop: float, block: float) -> float:
+    """Find where activity passes from the mean before to the mean after, in ever finer steps."""
+    reach = 12 * block
+    before, after = _sides(
+        features, max(start, time - 4 * reach), time, min(stop, time + 4 * reach)
+    )
+    direction = after.mean(axis=0) - before.mean(axis=0)
+    middle = (after.mean(axis=0) + before.mean(axis=0)) @ direction / 2
+    edges = features.edges
+    kept = (edges >= max(time - reach, (start + time) / 2)) & (
+        edges <= min(time + reach, (time + stop) / 2)
+    )
+    if kept.sum() < 3:
+        return time
+    edges, along = edges[kept], features.values[kept[:-1] & kept[1:]] @ direction
+    while True:
+        place = int(np.r_[0, np.cumsum(along - middle)].argmin())
+        low, high = edges[max(place - 2, 0)], edges[min(place + 2, len(edges) - 1)]
+        count = min(int((high - low) / features.grain), 24)
+        if count < 8 or (high - low) < block / 8:
+            return float(edges[place])
+        edges = np.linspace(low, high, count + 1)
+        along = features.measure(edges) @ direction
+        if features.kind == "synchrony":
+            # Shorter blocks shrink correlations, so the two levels are no longer known.
+            middle = (along[: count // 3].mean() + along[-(count // 3) :].mean()) / 2
+            block = np.inf
+
+
+def _strength(features: Features, start: float, time: float, stop: float) -> float:
+    """Return the local contrast. Slow drift adds little to it, so an abrupt event leads."""
+    reach = _LOCAL_SHARE * (features.edges[-1] - features.edges[0])
+    before, after = _sides(features, max(start, time - reach), time, min(stop, time + reach))
+    noise = np.mean(np.diff(features.values, axis=0) ** 2) / 2
+    distance = np.mean((after.mean(axis=0) - before.mean(axis=0)) ** 2)
+    return float(distance / (1 / len(before) + 1 / len(after)) / max(noise, 1e-30) / 2)
+
+
+def _score(
+    features: list[Features], scans: list[Scan], boundaries: list[float], significance: float
+) -> ChangeScore:
+    """Score each time with the nearest change ignored and the others allowed for."""
+    means, spreads, largest = _Test(scans, boundaries).surrogates()
+    band = float(np.quantile(largest, 1 - significance))
+    spans = list(zip(boundaries[:-2], boundaries[2:], strict=True)) or [tuple(boundaries)]
+    handovers = np.convolve(boundaries[1:-1], [0.5, 0.5], "valid") if len(spans) > 1 else []
+    times, scores = {}, {}
+    for each, scan, mean, spread in zip(features, scans, means, spreads, strict=True):
+        at = times.setdefault(each.kind, each.edges[1:-1])
+        score = np.zeros(len(at))
+        for number, span in enumerate(spans):
+            stretch, own = scan.stretch(*span), np.searchsorted(handovers, at) == number
+            if len(stretch.times):
+                score[own] = np.interp(at[own], stretch.times, stretch.contrast)
+        scores[each.kind] = np.maximum(scores.get(each.kind, 0), score / (mean + band * spread))
+    drifts = len(boundaries) > 2 and any(scan.lagged(boundaries)[1] > 4 for scan in scans)
+    return ChangeScore(times, scores, drifts)

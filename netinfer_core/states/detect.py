@@ -1,0 +1,112 @@
+"""State detection from end to end: layers, communities and changes."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base import progress
+from netinfer_core.states.assemblies import Layering, is_absolute
+from netinfer_core.states.communities import Multilayer
+from netinfer_core.states.layers import activity_of
+from netinfer_core.states.result import Choice, States
+from netinfer_core.states.settings import StateSettings
+from netinfer_core.states.timeline import Timeline
+
+
+class Detector:
+    """One recording, analysed under any number of settings that share work where they can."""
+
+    def __init__(self, recording: Any, seed: int, variable: str | None = None) -> None:
+        self.activity, self.seed = activity_of(recording, variable), seed
+        self.timeline = Timeline(self.activity, seed)
+        self._layerings = lru_cache(3)(self._layering)
+
+    def layering(self, settings: StateSettings) -> tuple[Layering, float, list[Choice]]:
+        """Return the layers for these settings, the usual window, and what had to be chosen."""
+        return self._layerings(
+            settings.window, settings.time_scale, settings.baseline, settings.significance
+        )
+
+    def detect(self, settings: StateSettings) -> States:
+        """Find the communities and the changes."""
+        with progress.stage("Choosing the time scale", 0, 0.3):
+            scale = self.timeline.time_scale(settings)[0]
+        with progress.stage("Looking for changes", 0.3, 0.5):
+            if settings.window is not None:  # Refuse a bad window before the slow part.
+                self.timeline.edges(settings, scale)
+            changes, change_score = self.timeline.changes_at(scale, settings.significance)
+        with progress.stage("Correlating", 0.5, 0.6):
+            layering, window, choices = self.layering(settings)
+        with progress.stage("Finding communities", 0.6, 1):
+            found = layering.group(settings)
+        links = found.interlayer_weight * np.where(found.weakened, settings.weakening, 1)
+        problem = layering.problem(settings.null, is_absolute(settings))
+        return States(
+            labels=found.labels,
+            windows=layering.windows,
+            changes=changes,
+            confidence=found.confidence,
+            rates=layering.rates,
+            weakened=found.weakened,
+            modularity=problem.modularity(found.labels, found.resolution, links),
+            window=window,
+            time_scale=scale,
+            baseline=layering.baseline,
+            absolute=is_absolute(settings),
+            resolution=found.resolution,
+            interlayer_weight=found.interlayer_weight,
+            settings=settings,
+            choices=(*choices, *found.choices),
+            change_score=change_score,
+            scale_search=self.timeline.scale_search if settings.time_scale is None else None,
+            resolution_search=found.search,
+            tuning=found.tuned,
+            runs=found.runs,
+            names=self.activity.names,
+            noun=self.activity.noun,
+            rate_name=self.activity.rate_name,
+            time_unit=self.activity.time_unit,
+        )
+
+    def problem(self, result: States) -> Multilayer:
+        """Rebuild the layers and the null that gave a result."""
+        edges = self.activity.edges_of(result.windows)
+        layering = Layering(
+            self.activity, edges, result.time_scale, result.baseline, list, self.seed
+        )
+        return layering.problem(result.settings.null, result.absolute)
+
+    def _layering(
+        self, window: float | None, scale: float | None, baseline: float | None, significance: float
+    ) -> tuple[Layering, float, list[Choice]]:
+        settings = StateSettings(
+            window=window, time_scale=scale, baseline=baseline, significance=significance
+        )
+        scale, for_scale = self.timeline.time_scale(settings)
+        edges, window, for_window = self.timeline.edges(settings, scale)
+
+        def regroupings() -> list[float]:
+            changes = self.timeline.changes_at(scale, significance)[0]
+            return [change.time for change in changes if change.synchrony]
+
+        baseline = self.timeline.baseline(settings, scale)
+        layering = Layering(self.activity, edges, scale, baseline, regroupings, self.seed)
+        return layering, window, for_scale + for_window
+
+
+def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
+    """Find assemblies through time, and the changes of state, in spikes, signals or matrices.
+
+    `settings` are those of `StateSettings`. Whatever is not given is chosen from the data, and
+    `choices` in the result says how.
+
+    >>> from netinfer_core.states.scenarios import Merging
+    >>> found = detect_states(Merging(neurons=30).generate().recording)
+    >>> [(round(change.time), change.kind) for change in found.changes]
+    [(20, 'synchrony')]
+    >>> [round(assembly.lifetime) for assembly in found.assemblies]
+    [40, 20, 40, 20]
+    """
+    chosen = StateSettings(**settings)
+    return Detector(recording, seed, chosen.variable).detect(chosen)

@@ -1,0 +1,134 @@
+"""The contrast between the blocks before and after a boundary, against permuted blocks.
+
+Everything works on the matrix of inner products between blocks, so its cost does not depend on
+how many units or pairs there are.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numba import njit
+
+from netinfer_core.base.records import Array
+
+SURROGATES = 499
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The contrast at each inner edge of a stretch, and the largest in each of its surrogates."""
+
+    times: Array
+    contrast: Array
+    surrogates: Array
+
+
+class Scan:
+    """One set of features over blocks of time.
+
+    With `gap` 1, products of neighbouring blocks are left out, so a short memory is no evidence.
+    """
+
+    def __init__(self, edges: Array, products: Array, gap: int, random: np.random.Generator):
+        self.edges, self.products, self.gap = edges, products, gap
+        self._middles = (edges[:-1] + edges[1:]) / 2
+        self._state = random.bit_generator.random_raw(1)
+        self._stretches: dict[tuple[int, int], Stretch] = {}
+
+    def halved(self, random: np.random.Generator) -> "Scan":
+        """Return the scan over blocks twice as long."""
+        firsts = np.arange(0, len(self.products) - 1, 2)
+        sizes = np.diff(np.append(firsts, len(self.products)))
+        sums = np.add.reduceat(np.add.reduceat(self.products, firsts, 0), firsts, 1)
+        edges = np.append(self.edges[firsts], self.edges[-1])
+        return Scan(edges, sums / np.outer(sizes, sizes), self.gap, random)
+
+    def stretch(self, start: float, stop: float) -> Stretch:
+        """Scan the blocks between two times."""
+        first, last = span = tuple(self._middles.searchsorted([start, stop]).tolist())
+        if span not in self._stretches:
+            contrast, largest = np.zeros(max(last - first - 1, 0)), np.zeros(SURROGATES)
+            if last - first >= 4:
+                similar = self.similarities(first, last)
+                pairs = similar[np.triu_indices(len(similar), 1)]
+                similar = (similar - pairs.mean()) / max(pairs.std(), 1e-6)
+                _scan(similar, self.gap, self._state + np.uint64(first), contrast, largest)
+            times = self.edges[first + 1 : max(last, first + 1)]
+            self._stretches[span] = Stretch(times, contrast / self._inflation, largest)
+        return self._stretches[span]
+
+    def similarities(self, first: int, last: int) -> Array:
+        """Return cosines about the stretch's mean, which make a loud block count as one."""
+        part = self.products[first:last, first:last]
+        means = part.mean(axis=0)
+        centred = part - means - means[:, None] + means.mean()
+        size = np.sqrt(np.maximum(centred.diagonal(), 1e-9 * np.abs(self.products).max() + 1e-300))
+        return np.asarray(centred / np.outer(size, size))
+
+    def lagged(self, boundaries: list[float]) -> tuple[float, float]:
+        """Return the memory left within the stretches between boundaries.
+
+        The first number is the correlation between neighbouring blocks, and the second a z score
+        for that at the next two lags.
+        """
+        next_door, near, count, variance = 0.0, 0.0, 1e-9, 1e-9
+        places = self._middles.searchsorted(boundaries)
+        for first, last in zip(places[:-1], places[1:], strict=True):
+            if last - first >= 6:
+                similar = self.similarities(first, last)
+                far = similar[np.triu_indices(len(similar), 2)]
+                next_door += (similar.diagonal(1) - far.mean()).sum()
+                near += sum((similar.diagonal(lag) - far.mean()).sum() for lag in (2, 3))
+                count, variance = count + len(similar), variance + 2 * len(similar) * far.var()
+        return next_door / count, near / np.sqrt(variance)
+
+    @cached_property
+    def _inflation(self) -> float:
+        """How much neighbours that resemble each other widen the contrast's distribution."""
+        if not self.gap or len(self.products) < 8:
+            return 1.0
+        similar = self.similarities(0, len(self.products))
+        first, second, third = (similar.diagonal(lag).mean() for lag in (1, 2, 3))
+        shared = (first - second) - max(second - third, 0) / 2
+        return 1 + 2 * float(np.clip(shared / max(1 - second, 0.05), 0, 0.5))
+
+
+@njit(cache=True, nogil=True)
+def _scan(similar: Array, gap: int, state: Array, contrast: Array, largest: Array) -> None:
+    """Fill `contrast` for the real order of the blocks, and `largest` for shuffled orders."""
+    count = len(similar)
+    order, bits = np.arange(count), state[0]
+    # sums[a, b] adds up the pairs of blocks from a to b - 1 that are more than the gap apart.
+    sums = np.zeros((count + 1, count + 1))
+    for surrogate in range(-1, len(largest)):
+        for first in range(count - 1 - gap, -1, -1):
+            row, running = similar[order[first]], 0.0
+            above, here = sums[first + 1], sums[first]
+            for last in range(first + gap + 1, count):
+                running += row[np.uint32(order[np.uint32(last)])]
+                here[np.uint32(last + 1)] = above[np.uint32(last + 1)] + running
+        for edge in range(2 + gap, count - 1 - gap):
+            best, width = 0.0, 2 + 2 * gap
+            while True:
+                start, stop = max(edge - width, 0), min(edge + width, count)
+                left, right = edge - start, stop - edge
+                pairs_left = (left - gap) * (left - gap - 1) / 2
+                pairs_right = (right - gap) * (right - gap - 1) / 2
+                pairs_across = left * right - gap
+                across = sums[start, stop] - sums[start, edge] - sums[edge, stop]
+                distance = sums[start, edge] / pairs_left + sums[edge, stop] / pairs_right
+                distance -= 2 * across / pairs_across
+                spread = np.sqrt(1 / pairs_left + 1 / pairs_right + 4 / pairs_across)
+                best = max(best, distance / spread)
+                if start == 0 and stop == count:
+                    break
+                width *= 2
+            if surrogate < 0:
+                contrast[edge - 1] = best
+            else:
+                largest[surrogate] = max(largest[surrogate], best)
+        for place in range(count - 1, 0, -1):
+            bits = bits * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            other = np.int64((bits >> np.uint64(33)) % np.uint64(place + 1))
+            order[place], order[other] = order[other], order[place]

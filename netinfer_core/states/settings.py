@@ -1,0 +1,81 @@
+"""Everything that can be set in state detection. What is left open is chosen from the data."""
+
+from typing import Literal
+
+from netinfer_core.base.settings import Settings, setting
+from netinfer_core.states.communities import LARGEST_PARAMETER
+from netinfer_core.states.consensus import Consensus
+from netinfer_core.states.nulls import Null
+from netinfer_core.states.tuning import Tuning
+from netinfer_core.states.updates import UpdateRule
+
+_LONGEST = 1e12
+
+
+class StateSettings(Settings):
+    """Times are in seconds, or in the recording's own unit of time."""
+
+    window: float | None = setting(
+        None, "Window", "The stretch of time in each layer.", unit="s", gt=0, le=_LONGEST
+    )
+    time_scale: float | None = setting(
+        None,
+        "Time scale σ",
+        "The width of the Gaussian that smooths activity.",
+        unit="s",
+        ge=0,
+        le=_LONGEST,
+    )
+    null: Null = setting("uniform", "Null network", "The weight expected by chance.")
+    resolution: float | None = setting(
+        None, "Resolution γ", "Higher gives smaller communities.", ge=0, le=LARGEST_PARAMETER
+    )
+    interlayer_weight: float | None = setting(
+        None,
+        "Interlayer weight ω",
+        "Higher makes a unit keep its community for longer.",
+        ge=0,
+        le=LARGEST_PARAMETER,
+    )
+    weakening: float = setting(
+        0.1, "Weakening ρ", "Multiplies ω where a unit changed; 1 changes nothing.", ge=0, le=1
+    )
+    update_rule: UpdateRule = setting("global", "Update rule", "Which links are weakened.")
+    self_similarity: tuple[tuple[float, ...], ...] = setting(
+        (),
+        "Self-similarity",
+        "Your own measure in place of rates: a row for each pair of layers, a value for each unit.",
+    )
+    consensus: Consensus | None = setting(
+        None, "Consensus", "Which optimisations vote on the communities."
+    )
+    tuning: Tuning | None = setting(
+        None, "Search for γ and ω", "A published method that refines γ and ω."
+    )
+    edges: Literal["auto", "signed", "absolute"] = setting(
+        "auto", "Edge weights", "Absolute weights also group units that take turns."
+    )
+    baseline: float | None = setting(
+        None,
+        "Baseline",
+        "Shared changes of rate slower than this do not count as synchrony.",
+        unit="s",
+        gt=0,
+        le=_LONGEST,
+    )
+    chance_filter: Literal["auto", "on", "off"] = setting(
+        "auto", "Chance filter", "Dissolves groups that chance explains; auto is on if γ is open."
+    )
+    significance: float = setting(
+        0.02, "Significance", "The chance of any false change in a recording.", ge=0.002, le=0.2
+    )
+    variable: str | None = setting(
+        None, "Variable", "Which variable of a trajectory to use; the first by default."
+    )
+
+    @property
+    def filters_chance(self) -> bool:
+        """Whether groups that chance explains are dissolved."""
+        return self.chance_filter == "on" or (
+            self.chance_filter == "auto" and self.resolution is None
+        )

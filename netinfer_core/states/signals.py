@@ -1,0 +1,141 @@
+"""Continuous signals as activity."""
+
+from collections.abc import Sequence
+from copy import copy
+from functools import cached_property
+
+import numpy as np
+
+from netinfer_core.base.data import Trajectory
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.states.activity import BLOCKS, Correlated
+
+_SAMPLES_A_BLOCK = 4
+_SAMPLES_A_WINDOW = 100
+
+
+class Signals(Correlated):
+    """One variable of each node. Runs whose clocks overlap are laid end to end."""
+
+    rate_name = "Amplitude (SD)"
+    noun = "channel"
+
+    def __init__(self, runs: Sequence[Trajectory], variable: str | None = None) -> None:
+        first = runs[0]
+        if any(run.names != first.names or run.variables != first.variables for run in runs):
+            raise NetinferError("Every run must hold the same nodes and variables, in one order.")
+        if variable is not None and variable not in first.variables:
+            known = ", ".join(first.variables) or "none have names"
+            message = f"There is no variable called {variable!r:.60} ({known})."
+            raise NetinferError(message, "variable", first.variables)
+        if (samples := sum(len(run.times) for run in runs)) < 8 or samples == len(runs):
+            raise NetinferError("States need at least 8 samples. Record for longer.")
+        self.names, self.time_unit = tuple(first.names), first.time_unit
+        self.grain = float(np.median(np.concatenate([np.diff(run.times) for run in runs])))
+        self.least_span, self.finest_scale = _SAMPLES_A_BLOCK * self.grain, 0.0
+        clocks = [first.times]
+        for run in runs[1:]:
+            overlaps = run.times[0] <= clocks[-1][-1]
+            clocks.append(run.times + overlaps * (clocks[-1][-1] + self.grain - run.times[0]))
+        self.times = np.concatenate(clocks)
+        column = 0 if variable is None else list(first.variables).index(variable)
+        self.values = np.concatenate([run.values[:, :, column] for run in runs])
+        self.start, self.stop = float(self.times[0]), float(self.times[-1] + self.grain)
+        self.points = self.values.size
+        self._run_starts = np.cumsum([0] + [len(run.times) for run in runs[:-1]])
+
+    def covariance(
+        self,
+        start: float,
+        stop: float,
+        scale: float,
+        baseline: float,
+        shifts: np.random.Generator | None = None,
+    ) -> Array:
+        values = self._between(start, stop)
+        pieces = np.clip((stop - start) / baseline + 1e-6, 1, max(len(values) // 2, 1))
+        values = np.concatenate([_centred(part) for part in np.array_split(values, int(pieces))])
+        values = self._smoothed(values, scale)
+        if shifts is not None and len(values):
+            offsets = shifts.integers(len(values), size=len(self.names))
+            values = np.array([np.roll(v, k) for v, k in zip(values.T, offsets, strict=True)]).T
+        return values.T @ values
+
+    def density(self, start: float, stop: float, scale: float) -> Array:
+        values = self._smoothed(_centred(self._between(start, stop)), scale)
+        squares = values * values
+        second = squares.sum(axis=0)
+        third = np.abs(np.einsum("ij,ij->j", squares, values)) * np.sqrt(len(values))
+        return second**1.5 / np.maximum(third, 0.05 * second**1.5 + 1e-300)
+
+    def samples(self, length: float, scale: float) -> float:
+        return float(length / max(self.grain, np.sqrt(2 * np.pi) * scale))
+
+    def scales(self, longest: float) -> Array:
+        widths = self.grain * 2.0 ** np.arange(7)
+        return np.r_[0.0, widths[widths <= longest / 2]]
+
+    def baseline(self, scale: float) -> float:
+        return self.duration
+
+    def least_window(self, scale: float) -> tuple[float, str]:
+        return _SAMPLES_A_WINDOW / self.samples(1, scale), f"{_SAMPLES_A_WINDOW} samples"
+
+    def rates(self, edges: Array) -> Array:
+        parts = (_centred(self._between(*window)) for window in self.windows(edges))
+        return np.array([np.sqrt((part**2).sum(axis=0) / max(len(part), 1)) for part in parts])
+
+    def levels(self, edges: Array) -> Array:
+        parts = [self._between(*window) for window in self.windows(edges)]
+        return np.array([np.r_[_mean(part), _mean(np.abs(part))] for part in parts])
+
+    def blocks(self, scale: float) -> Array:
+        size = max(_SAMPLES_A_BLOCK, 8 * scale / self.grain)
+        count = int(np.clip(len(self.times) / size, 2, BLOCKS))
+        places = np.linspace(0, len(self.times), count + 1).round().astype(int)
+        return np.append(self.times, self.stop)[places]
+
+    def innovations(self) -> "Signals":
+        return self._innovations
+
+    @cached_property
+    def _innovations(self) -> "Signals":
+        """Remove a first-order autoregression from each channel."""
+        values = _centred(self.values)
+        power = np.einsum("ij,ij->j", values, values)
+        memory = np.einsum("ij,ij->j", values[1:], values[:-1]) / np.maximum(power, 1e-300)
+        values[np.isnan(self.values)] = np.nan
+        values[1:] -= memory * values[:-1]
+        values[self._run_starts] = np.nan
+        whitened = copy(self)
+        whitened.values = values
+        return whitened
+
+    def _smoothed(self, values: Array, scale: float) -> Array:
+        if scale < self.grain / 4 or not len(values):
+            return values
+        from scipy.ndimage import gaussian_filter1d
+
+        smooth: Array = gaussian_filter1d(values, scale / self.grain, axis=0)
+        return smooth
+
+    def _between(self, start: float, stop: float) -> Array:
+        # The margin keeps rounding in the clock from moving a sample across an edge.
+        return self.values[slice(*self.times.searchsorted(np.r_[start, stop] - self.grain / 1e3))]
+
+
+def _mean(values: Array) -> Array:
+    """Return each channel's mean, or NaN where it has no value."""
+    present = np.count_nonzero(~np.isnan(values), axis=0)
+    return np.where(present, np.nansum(values, axis=0) / np.maximum(present, 1), np.nan)
+
+
+def _centred(values: Array) -> Array:
+    """Subtract each channel's mean. Gaps and constant channels become exactly zero."""
+    if not len(values):
+        return values
+    centred = values - _mean(values)
+    centred[np.isnan(centred)] = 0
+    centred[:, np.fmax.reduce(values) == np.fmin.reduce(values)] = 0
+    return centred

@@ -1,0 +1,98 @@
+"""Spike trains as activity."""
+
+import numpy as np
+
+from netinfer_core.base.data import SpikeTrains
+from netinfer_core.base.records import Array
+from netinfer_core.states.activity import BLOCKS, Correlated
+from netinfer_core.states.smoothing import smoothed_covariance
+
+_SCALES = 0.001 * np.array([1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000])
+_SPIKES_A_WINDOW = 20
+_SCALES_A_WINDOW = 200
+
+
+class Spikes(Correlated):
+    """All units' spikes, in order of time."""
+
+    rate_name = "Rate (Hz)"
+    noun = "neuron"
+
+    def __init__(self, recording: SpikeTrains) -> None:
+        self.trains, self.names, self.time_unit = recording.trains, recording.names, "s"
+        self.start, self.stop = recording.start, recording.stop
+        self.grain = self.least_span = self.duration / 2**16
+        self.finest_scale = self.duration * 1e-10
+        self.counts = recording.counts
+        self.points = int(self.counts.sum())
+        self._times, self._units = np.empty(self.points), np.empty(self.points, np.int32)
+        # Sorting a stretch at a time stays in the cache, so time is linear in the spikes.
+        places = self._places(np.linspace(self.start, self.stop, 2 + self.points // 200_000))
+        for lows, highs in zip(places[:-1], places[1:], strict=True):
+            times = np.concatenate(
+                [t[a:b] for t, a, b in zip(self.trains, lows, highs, strict=True)]
+            )
+            order, part = times.argsort(), slice(lows.sum(), highs.sum())
+            self._times[part] = times[order]
+            self._units[part] = np.repeat(np.arange(len(lows)), highs - lows)[order]
+
+    def covariance(
+        self,
+        start: float,
+        stop: float,
+        scale: float,
+        baseline: float,
+        shifts: np.random.Generator | None = None,
+    ) -> Array:
+        part = self._between(start, stop)
+        times, units = (self._times[part] - start) / scale, self._units[part]
+        length = (stop - start) / scale
+        if shifts is not None:
+            times += shifts.uniform(0, length, len(self.names))[units]
+            times[times > length] -= length
+            order = times.argsort()
+            times, units = times[order], units[order]
+        pieces = max(int((stop - start) / baseline + 1e-6), 1)
+        return smoothed_covariance(times, units, len(self.names), length, pieces)
+
+    def density(self, start: float, stop: float, scale: float) -> Array:
+        counts = np.bincount(self._units[self._between(start, stop)], minlength=len(self.names))
+        # Shot noise through a Gaussian has a skewness of 1.15 / sqrt(2 sqrt(pi) scale rate).
+        return np.sqrt(2 * np.sqrt(np.pi) * scale * counts / (stop - start)) / 1.15
+
+    def samples(self, length: float, scale: float) -> float:
+        return float(length / (np.sqrt(2 * np.pi) * scale))
+
+    def scales(self, longest: float) -> Array:
+        return _SCALES[: max(int(_SCALES.searchsorted(longest, "right")), 1)]
+
+    def baseline(self, scale: float) -> float:
+        return _SCALES_A_WINDOW * scale
+
+    def least_window(self, scale: float) -> tuple[float, str]:
+        slow = np.quantile(self.counts[self.counts > 0], 0.25) if self.points else 1
+        for_spikes = float(_SPIKES_A_WINDOW * self.duration / slow)
+        if for_spikes > _SCALES_A_WINDOW * scale:
+            return for_spikes, f"{_SPIKES_A_WINDOW} spikes of a slow neuron"
+        return _SCALES_A_WINDOW * scale, f"{_SCALES_A_WINDOW} time scales"
+
+    def rates(self, edges: Array) -> Array:
+        return np.diff(self._places(edges), axis=0) / np.diff(edges)[:, None]
+
+    def levels(self, edges: Array) -> Array:
+        return self.rates(edges)
+
+    def blocks(self, scale: float) -> Array:
+        count = np.clip(self.duration / max(8 * scale, self.grain), 2, BLOCKS)
+        return np.linspace(self.start, self.stop, int(count) + 1)
+
+    def _closed(self, edges: Array) -> Array:
+        """The last window holds a spike at the very end."""
+        return np.where(edges >= self.stop, np.inf, edges)
+
+    def _places(self, edges: Array) -> Array:
+        edges = self._closed(edges)
+        return np.array([train.searchsorted(edges) for train in self.trains]).T
+
+    def _between(self, start: float, stop: float) -> slice:
+        return slice(*self._times.searchsorted(self._closed(np.array([start, stop]))))

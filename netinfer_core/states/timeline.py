@@ -1,0 +1,116 @@
+"""What a recording says before any community is sought: its time scale, changes and windows."""
+
+from functools import cache, cached_property
+
+import numpy as np
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.base.seeds import random_stream
+from netinfer_core.states.activity import Activity, Correlated, Stack
+from netinfer_core.states.changes import Change, ChangeScore, find_changes, memoryless_scan
+from netinfer_core.states.features import Features, rate_features, synchrony_features
+from netinfer_core.states.layers import aligned_edges, regular_edges
+from netinfer_core.states.result import Choice
+from netinfer_core.states.scan import Scan
+from netinfer_core.states.settings import StateSettings
+from netinfer_core.states.time_scale import ScaleSearch, search_scales
+
+_FEWEST_LAYERS, _MOST_LAYERS = 10, 24
+_MOST_PIECES = 1e6
+
+
+class Timeline:
+    """Each answer is worked out on first use, and kept for other settings that share it."""
+
+    def __init__(self, activity: Activity, seed: int) -> None:
+        self.activity, self.seed = activity, seed
+        self.changes_at = cache(self._changes_at)
+
+    @cached_property
+    def scale_search(self) -> ScaleSearch | None:
+        """The synchrony at each time scale. A shared step in rate must not pass for it."""
+        if not isinstance(self.activity, Correlated):
+            return None
+        steps = [change.time for change in find_changes(*self._rates, 0.02)[0]]
+        windows = self.activity.windows(
+            aligned_edges(self.activity, self.activity.duration / 4, steps)
+        )
+        return search_scales(self.activity, windows, random_stream(self.seed, "time scale"))
+
+    def time_scale(self, settings: StateSettings) -> tuple[float, list[Choice]]:
+        """Return the width of smoothing."""
+        if not isinstance(self.activity, Correlated):
+            return 0.0, []
+        longest = min(settings.window or np.inf, self.activity.duration) / 4
+        if (scale := settings.time_scale) is not None:
+            if not self.activity.finest_scale <= scale <= longest:
+                raise NetinferError(
+                    f"The time scale must lie between {self.activity.finest_scale:.3g} and a "
+                    f"quarter of the window ({longest:.3g}). Change it, or leave it open.",
+                    "time_scale",
+                )
+            return scale, []
+        search = self.scale_search
+        assert search
+        reason = (
+            f"Of {len(search.scales)} widths of smoothing, synchrony stands out most at this one."
+            if search.is_clear
+            else "No width of smoothing shows more synchrony than chance, so a fine one is used."
+        )
+        if search.best > longest:
+            reason = "It is the widest smoothing that the window allows."
+        scale = min(search.best, longest)
+        return scale, [Choice("time_scale", self._text(scale) if scale else "no smoothing", reason)]
+
+    def baseline(self, settings: StateSettings, scale: float) -> float:
+        """Return the span over which means are taken."""
+        if not isinstance(self.activity, Correlated):
+            return self.activity.duration
+        least = max(4 * scale, self.activity.least_span, self.activity.duration / _MOST_PIECES)
+        if settings.baseline is None:
+            return max(self.activity.baseline(scale), least)
+        if settings.baseline < least:
+            message = f"The baseline must be at least {least:.3g}, or nothing is left to correlate."
+            raise NetinferError(message, "baseline")
+        return settings.baseline
+
+    def edges(self, settings: StateSettings, scale: float) -> tuple[Array, float, list[Choice]]:
+        """Return the edges of the layers, and the usual length of a window."""
+        activity = self.activity
+        if settings.window is not None:
+            return regular_edges(activity, settings.window), settings.window, []
+        if isinstance(activity, Stack):
+            return activity.edges, float(np.median(np.diff(activity.edges))), []
+        assert isinstance(activity, Correlated)
+        needed, holds = activity.least_window(scale)
+        shortest, longest = activity.duration / _MOST_LAYERS, activity.duration / _FEWEST_LAYERS
+        window = float(np.clip(needed, shortest, max(longest, 8 * activity.least_span)))
+        reason = f"It holds {holds}."
+        if window != needed:
+            reason = (
+                f"It holds more than {holds}, and {_MOST_LAYERS} layers show the course well."
+                if window > needed
+                else f"A window with {holds} would leave too few layers."
+            )
+        changes = [change.time for change in self.changes_at(scale, settings.significance)[0]]
+        reason += " Windows stretch or shrink so that none straddles a change." * bool(changes)
+        choice = Choice("window", self._text(window), reason)
+        return aligned_edges(activity, window, changes), window, [choice]
+
+    def _changes_at(
+        self, scale: float, significance: float
+    ) -> tuple[tuple[Change, ...], ChangeScore]:
+        features, scans = self._scanned(synchrony_features(self.activity, scale))
+        return find_changes(self._rates[0] + features, self._rates[1] + scans, significance)
+
+    @cached_property
+    def _rates(self) -> tuple[list[Features], list[Scan]]:
+        return self._scanned(rate_features(self.activity))
+
+    def _scanned(self, features: list[Features]) -> tuple[list[Features], list[Scan]]:
+        # One stream for all, so that a surrogate orders the blocks alike for every feature.
+        return features, [memoryless_scan(f, random_stream(self.seed, "blocks")) for f in features]
+
+    def _text(self, time: float) -> str:
+        return f"{time:.3g} {self.activity.time_unit}".strip()
