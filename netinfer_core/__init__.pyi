@@ -4,6 +4,7 @@ from .base.data import Trajectory as Trajectory
 from .base.errors import NetinferError as NetinferError
 from .figures.export import export as export
 from .figures.panels import panels as panels
+from .formats.loading import load as load
 from .reconstruction.reconstruct import reconstruct as reconstruct
 from .reconstruction.result import Reconstruction as Reconstruction
 from .reconstruction.simulation import simulate as simulate

@@ -1,13 +1,13 @@
 """Files, folders and archives, opened so that nothing in them can lead outside them."""
 
 import gzip
+import hashlib
 import os
 import stat
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
@@ -16,30 +16,10 @@ from typing import IO, Any, Self
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.formats import limits
 
-Resolver = Callable[[str], tuple[Path, str]]
 HEAD_BYTES = 2**18
 
 
-def _local(text: str) -> tuple[Path, str]:
-    path = Path(text).expanduser()
-    return path, path.name or path.resolve().name
-
-
-_resolver: ContextVar[Resolver] = ContextVar("resolver", default=_local)
-current_resolver = _resolver.get
-
-
-@contextmanager
-def resolving(resolver: Resolver) -> Iterator[None]:
-    """In this block, `resolver(text)` gives the path to open and the name to show for it."""
-    token = _resolver.set(resolver)
-    try:
-        yield
-    finally:
-        _resolver.reset(token)
-
-
-@dataclass(frozen=True)
+@dataclass
 class Input:
     """A file that can be opened, or a folder of `members` by relative path. A zip is both."""
 
@@ -47,10 +27,12 @@ class Input:
     size: int
     opener: Callable[[], IO[bytes]] | None = None
     members: dict[str, "Input"] = field(default_factory=dict)
+    was_opened: bool = False
 
     def open(self) -> IO[bytes]:
         """Return a seekable stream from the start."""
         assert self.opener
+        self.was_opened = True
         return self.opener()
 
     @cached_property
@@ -69,14 +51,23 @@ class Input:
             folders.setdefault(folder or ".", {})[file] = member
         return {folder: files for folder, files in folders.items() if name in files}
 
+    def hashes(self) -> dict[str, str]:
+        """Return the SHA-256 of a file, or of those files of a folder that were read."""
+        if not self.opener:
+            read = [member for member in self.members.values() if member.was_opened]
+            return {f"{self.name}/{k}": digest for m in read for k, digest in m.hashes().items()}
+        with self.open() as stream:
+            return {self.name: hashlib.file_digest(stream, "sha256").hexdigest()}  # type: ignore[arg-type]
+
     def with_members(self) -> Self:
         """List what is inside, if this is a zip."""
         return replace(self, members=_zipped(self)) if self.head.startswith(b"PK\3\4") else self
 
 
-def locate(text: str | os.PathLike[str]) -> Input:
-    """Return the file or folder that a user named."""
-    path, name = current_resolver()(os.fspath(text))
+def input_at(place: str | os.PathLike[str]) -> Input:
+    """Return the file or folder at a path. Only its last part is ever shown."""
+    path = Path(os.path.expanduser(place))  # noqa: PTH111 (Path's own raises on "~$book.xlsx")
+    name = path.name or path.resolve().name
     try:
         if path.is_dir():
             members = dict(_files_under(path))

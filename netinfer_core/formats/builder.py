@@ -1,0 +1,180 @@
+"""Gathering a table a block of rows at a time, so that its text is never all in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.formats import limits
+from netinfer_core.formats.cells import decimal_mark, is_number, is_word, number_in
+from netinfer_core.formats.contents import Column, Table, label_of
+from netinfer_core.formats.header import Row, find_header, is_comment, trimmed
+from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.words import role_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_NAMING = ("unit", "channel", "identity", "run", "well", "source", "target", "community", "quality")
+_MOST_LABELS = 2_000_000
+
+
+class TableBuilder:
+    """Settles the header from the first rows, then takes every row from `header.start` on."""
+
+    def __init__(self, first_rows: list[Row], separator: str, inquiry: Inquiry) -> None:
+        rows = [trimmed(row) for row in first_rows]
+        limits.check(max(map(len, rows), default=0), limits.MOST_COLUMNS, "columns")
+        self.header = find_header(rows)
+        body = [row for row in rows[self.header.start :] if row and not is_comment(row)]
+        body = [row for row in body if row != self.header.cells]
+        if not body:
+            raise NetinferError("It has a header but no rows of data.")
+        self.names = list(self.header.names) or [""] * max(map(len, body))
+        samples = [[row[k] for row in body if k < len(row)] for k in range(len(self.names))]
+        self.decimal = decimal_mark([c for row in body for c in row], separator, inquiry)
+        #: The code of each label in a column of text, and None for a column of numbers.
+        self.codes: list[dict[str, int] | None] = [
+            {} if self._is_text(name, cells[:100]) else None
+            for name, cells in zip(self.names, samples, strict=True)
+        ]
+        self.parts: list[list[Array]] = [[] for _ in self.names]
+        self.faults: dict[int, str] = {}
+        self.blanks: list[int] = []
+        self.rows = 0
+        self.short: int | None = None
+
+    def _is_text(self, name: str, cells: Row) -> bool:
+        numbers = [cell for cell in cells if is_number(cell)]
+        has_fractions = any((number_in(cell, self.decimal) or 0) % 1 > 0 for cell in numbers)
+        padded = any(len(cell) > 1 and cell[0] == "0" and cell.isdigit() for cell in numbers)
+        role = role_of(name)
+        if role in ("time", "clock"):
+            return False
+        is_naming = (role in _NAMING or padded) and (role == "unit" or not has_fractions)
+        return is_naming or sum(map(is_word, cells)) > len(numbers)
+
+    def _code(self, place: int, cell: str) -> int:
+        codes = self.codes[place]
+        assert codes is not None
+        return codes.setdefault(cell, len(codes)) if cell else -1
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        """Take rows of text, one cell at a time."""
+        block: list[Row] = []
+        for raw in rows:
+            row, line = trimmed(raw), self.header.start + self.rows + len(block) + 1
+            if not row or is_comment(row) or row == self.header.cells:
+                self.blanks.append(self.rows + len(block))
+                row = []
+            elif len(raw) < len(self.names):
+                self.short = self.short or line
+            elif len(row) > len(self.names):
+                self._widen(len(row), line)
+            block.append(row)
+        self._check_size(len(block))
+        for place, codes in enumerate(self.codes):
+            cells = [row[place] if place < len(row) else "" for row in block]
+            if codes is None:
+                self.parts[place].append(self._numbers(place, cells))
+            else:
+                self.parts[place].append(np.array([self._code(place, c) for c in cells], np.int32))
+        self.rows += len(block)
+
+    def _widen(self, width: int, line: int) -> None:
+        if self.header.names:
+            raise NetinferError(
+                f"Line {line:,} has {width} values, but the header names {len(self.names)} "
+                "columns. Check its separators."
+            )
+        limits.check(width, limits.MOST_COLUMNS, "columns")
+        self.short = self.short or line - 1
+        for _ in range(width - len(self.names)):
+            self.names.append("")
+            self.codes.append(None)
+            self.parts.append([np.broadcast_to(np.nan, self.rows)])
+
+    def _numbers(self, place: int, cells: Row) -> Array:
+        values = [number_in(cell, self.decimal) if cell else np.nan for cell in cells]
+        if place not in self.faults and None in values:
+            row = values.index(None)
+            self.faults[place] = (
+                f"Line {self.header.start + self.rows + row + 1:,} has {cells[row]!r:.40} in "
+                f"column {self.names[place] or place + 1!r}, where a number is needed. "
+                "Correct it or delete the line."
+            )
+        return np.array(values, float)
+
+    def add_parsed(self, block: pa.Table) -> bool:
+        """Take rows that Arrow has parsed, unless some need a closer look."""
+        columns = [column.combine_chunks() for column in block.columns]
+        if any(extra.null_count < len(extra) for extra in columns[len(self.names) :]):
+            return False
+        self._check_size(len(block))
+        blank, parts = np.ones(len(block), bool), []
+        for place, (column, codes) in enumerate(zip(columns, self.codes, strict=False)):
+            if codes is None:
+                parts.append(_values(column, np.float64, np.nan))
+                blank &= ~_valid(column)
+                continue
+            labels = [label.strip() for label in column.dictionary.to_pylist()]
+            if place == 0 and any(label and is_comment([label]) for label in labels):
+                return False
+            known = np.array([*(self._code(place, label) for label in labels), -1], np.int32)
+            parts.append(known[_values(column.indices, np.int32, -1)])
+            blank &= parts[-1] < 0
+        for gathered, part in zip(self.parts, parts, strict=True):
+            gathered.append(part)
+        self.blanks += (self.rows + np.flatnonzero(blank)).tolist()
+        self.rows += len(block)
+        return True
+
+    def _check_size(self, rows: int) -> None:
+        limits.check((self.rows + rows) * len(self.names), limits.MOST_VALUES, "values")
+        limits.check(sum(len(codes or ()) for codes in self.codes), _MOST_LABELS, "different names")
+        limits.check(len(self.blanks), _MOST_LABELS, "blank lines")
+
+    def table(self) -> Table:
+        """Return what was gathered, without blank rows and without columns that hold nothing."""
+        first = self.header.start + 1
+        lines: Array | range = range(first, first + self.rows)
+        if self.blanks:
+            lines = np.delete(np.arange(first, first + self.rows), self.blanks)
+        columns = []
+        for place, (name, codes) in enumerate(zip(self.names, self.codes, strict=True)):
+            values, self.parts[place] = np.concatenate(self.parts[place]), []
+            column = Column(
+                name or str(place + 1),
+                np.delete(values, self.blanks) if self.blanks else values,
+                None if codes is None else [self._label(text) for text in codes],
+                self.faults.get(place, ""),
+                bool(name),
+            )
+            if name or not column.blank.all():
+                columns.append(column)
+        breaks = np.unique(np.array(self.blanks, int) - np.arange(len(self.blanks)))
+        return Table(
+            columns, lines, breaks[(breaks > 0) & (breaks < len(lines))].tolist(), self.short
+        )
+
+    def _label(self, text: str) -> str:
+        """Write 1.2e+01, as `numpy.savetxt` does, as 12."""
+        value = number_in(text, self.decimal) if "e+" in text.lower() else None
+        return label_of(text if value is None else value)
+
+
+# Arrow's own `to_numpy` imports pandas, which takes longer than reading most files.
+def _valid(column: pa.Array) -> Array:
+    if not column.null_count:
+        return np.ones(len(column), bool)
+    bits = np.unpackbits(np.frombuffer(column.buffers()[0], np.uint8), bitorder="little")
+    return bits[column.offset : column.offset + len(column)].view(bool)
+
+
+def _values(column: pa.Array, dtype: type, blank: float) -> Array:
+    values = np.frombuffer(column.buffers()[1], dtype)[column.offset : column.offset + len(column)]
+    return np.where(_valid(column), values, blank) if column.null_count else values

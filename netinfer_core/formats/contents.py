@@ -1,0 +1,177 @@
+"""What a format finds in a file, before it is understood as a recording."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeAlias
+
+import numpy as np
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.formats.words import natural_order, role_of
+
+
+def is_whole(values: Array) -> bool:
+    """Say whether every number is an integer. Most arrays that are not show it at once."""
+    return not any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:64], values))
+
+
+def label_of(value: object) -> str:
+    """Write a name, with 12.0 as 12."""
+    text = f"{value:.17g}" if isinstance(value, float) and value.is_integer() else str(value)
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip())
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers with NaN for a blank, or codes into `labels` with -1 for a blank.
+
+    `fault` describes the first cell that should have been a number. It only matters if the
+    column is used.
+    """
+
+    name: str
+    values: Array
+    labels: Sequence[str] | None = None
+    fault: str = ""
+    named: bool = True
+
+    @classmethod
+    def of(cls, name: str, values: Array, named: bool = True) -> Self:
+        """Make a column from an array of numbers or of anything else."""
+        if values.dtype.kind in "biuf":
+            return cls(name, values.astype(float, copy=False), named=named)
+        labels, codes = np.unique(values.astype(str), return_inverse=True)
+        codes[labels[codes] == ""] = -1
+        return cls(name, codes, [label_of(label) for label in labels], named=named)
+
+    @cached_property
+    def role(self) -> str | None:
+        """What the name says that the column holds."""
+        return role_of(self.name) if self.named else None
+
+    @property
+    def blank(self) -> Array:
+        """Which rows are empty."""
+        return np.isnan(self.values) if self.labels is None else self.values < 0
+
+    def numbers(self) -> Array:
+        """Return the values, or say why they are not numbers."""
+        if self.fault:
+            raise NetinferError(self.fault)
+        if self.labels is None:
+            return self.values
+        try:
+            return np.array([*map(float, self.labels), np.nan])[self.values]
+        except ValueError:
+            example = next(label for label in self.labels if not re.fullmatch(r"[\d.]+", label))
+            raise NetinferError(
+                f"Column {self.name!r} holds text such as {example!r:.40} where numbers are needed."
+            ) from None
+
+    def groups(self) -> tuple[Array, list[str]]:
+        """Return each row's place among the distinct names (-1 if blank), and those names."""
+        if self.labels is None:
+            distinct, codes = np.unique(self.numbers(), return_inverse=True)
+            known = distinct[~np.isnan(distinct)]
+            return np.where(codes < len(known), codes, -1), [label_of(v) for v in known.tolist()]
+        present = np.bincount(self.values + 1, minlength=len(self.labels) + 1)[1:] > 0
+        names = sorted({self.labels[k] for k in np.flatnonzero(present)}, key=natural_order)
+        places = {name: place for place, name in enumerate(names)}
+        codes = np.array([*(places.get(label, -1) for label in self.labels), -1], np.int32)
+        return codes[self.values], names
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length. `lines` numbers the rows as the file does.
+
+    `breaks` are the rows that follow a blank line, and `short` is the first line that ends
+    early. Unnamed columns are called by their number, from 1.
+    """
+
+    columns: Sequence[Column]
+    lines: Array | range
+    breaks: Sequence[int] = ()
+    short: int | None = None
+    rate: float | None = None
+    #: The number of the first unnamed node: 1 in MATLAB.
+    origin: int = 0
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def with_role(self, *roles: str) -> list[Column]:
+        """Return the columns named for these roles, in the order of the roles."""
+        return [column for role in roles for column in self.columns if column.role == role]
+
+    def rows(self, kept: Array) -> Self:
+        """Return the table of these rows."""
+        columns = [replace(column, values=column.values[kept]) for column in self.columns]
+        return replace(self, columns=columns, lines=np.asarray(self.lines)[kept], breaks=())
+
+    def require_whole_rows(self) -> None:
+        """Refuse a table with a row that ends early."""
+        if self.short:
+            raise NetinferError(
+                f"Line {self.short:,} has fewer values than the lines around it. "
+                "The file may be cut short: save or copy it again."
+            )
+
+    def require_filled(self, column: Column, blank: Array) -> None:
+        """Refuse a table in which `blank` marks a row that needs a value in this column."""
+        if blank.any():
+            raise NetinferError(
+                f"Line {self.lines[int(blank.argmax())]:,} has no usable value in column "
+                f"{column.name!r}. Fill it in or delete the line."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """An array, with whatever the file says about its axes."""
+
+    values: Array
+    times: Column | None = None
+    names: Sequence[str] = ()
+    rate: float | None = None
+    origin: int = 0
+    #: Whether the format fixes it as signals, `[time, node]`.
+    is_signals: bool = False
+    windows: Array | None = None
+    inputs: Array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Trains:
+    """Spike times on the file's own clock. `quality` is a sorter's label for each unit."""
+
+    times: Sequence[Array]
+    names: Sequence[str]
+    time_unit: str | None = None
+    rate: float | None = None
+    quality: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A list of arrays: a unit, a run or a layer each."""
+
+    arrays: Sequence[Array]
+    names: Sequence[str]
+    time_unit: str | None = None
+    rate: float | None = None
+    origin: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Links as (source, target, weight), among `nodes`."""
+
+    nodes: Sequence[str]
+    links: Sequence[tuple[str, str, float]]
+
+
+Content: TypeAlias = Table | Block | Trains | Cells | Graph

@@ -1,0 +1,50 @@
+"""One reading of one file: the user's options, and what was settled or noticed on the way."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NoReturn
+
+from netinfer_core.base.dataset import Epoch
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.formats.options import ReadOptions
+from netinfer_core.formats.words import listed
+
+
+@dataclass
+class Inquiry:
+    """`used` holds the value that each option took, and `choices` the others on offer."""
+
+    options: ReadOptions
+    notes: list[str] = field(default_factory=list)
+    epochs: list[Epoch] = field(default_factory=list)
+    used: dict[str, str] = field(default_factory=dict)
+    choices: dict[str, list[str]] = field(default_factory=dict)
+
+    def ask(self, setting: str, question: str, choices: Iterable[str] = ()) -> NoReturn:
+        """Stop, because only the user can say."""
+        names = list(choices)
+        raise NetinferError(
+            question + (f" Choose from: {listed(names, 24)}." if names else ""), setting, names
+        )
+
+    def choose(
+        self, setting: str, among: Iterable[str], question: str, default: str | None = None
+    ) -> str:
+        """Return the user's choice, or else the default or the only one there is, or ask."""
+        names = self.choices[setting] = list(among)
+        given = getattr(self.options, setting)
+        if given is None:
+            chosen = names[0] if len(names) == 1 else default
+        else:
+            chosen = matching(given, names)
+            question = f"There is no {setting.replace('_', ' ')} called {given!r:.60}."
+        if chosen is None:
+            self.ask(setting, question, names)
+        self.used[setting] = chosen
+        return chosen
+
+
+def matching(given: str, names: list[str]) -> str | None:
+    """Return the name that the user means, whatever its letter case if that leaves no doubt."""
+    alike = [name for name in names if name.casefold() == given.strip().casefold()]
+    return given if given in names else alike[0] if len(alike) == 1 else None

@@ -1,0 +1,67 @@
+"""Neurodata Without Borders. It is read as HDF5, because pynwb follows links to other files."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from netinfer_core.base.dataset import Epoch
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.formats import limits
+from netinfer_core.formats.contents import Content, Trains, label_of
+from netinfer_core.formats.hdf5 import Hdf5, Walker, opened
+from netinfer_core.formats.inputs import Input
+from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.tree import content_of
+from netinfer_core.formats.words import role_of
+
+
+class Nwb(Hdf5, kind="nwb", label="NWB"):
+    """The units table with its epochs, or any time series named as the variable."""
+
+    precedence: ClassVar[int] = 2
+
+    def recognises(self, file: Input) -> bool:
+        if not file.head.startswith(b"\x89HDF"):
+            return False
+        with opened(file) as root:
+            return "nwb_version" in root.attrs
+
+    def read(self, file: Input, inquiry: Inquiry) -> Content:
+        with opened(file) as root:
+            walker = Walker(inquiry)
+            tree = walker.group(root, ("units", "intervals"))
+            inquiry.epochs += _epochs(tree.get("intervals", {}).get("epochs", {}))
+            units = tree.get("units", {})
+            if not units.get("spike_times") or inquiry.options.variable not in (None, "units"):
+                return content_of(walker.group(root, ("acquisition", "processing")), inquiry)
+            limits.check(units["id"].size, limits.MOST_UNITS, "units")
+            labels = [column for name, column in units.items() if role_of(name) == "quality"]
+            return Trains(
+                _ragged(units, "spike_times"),
+                [label_of(unit) for unit in units["id"].values().tolist()],
+                "s",
+                quality=labels[0].values().tolist() if labels and labels[0].is_text else (),
+            )
+
+
+def _ragged(table: dict[str, Any], column: str) -> list[Array]:
+    """Return a column that has several values in each row."""
+    limits.check(table[f"{column}_index"].size, limits.MOST_PARTS, "rows")
+    values, ends = table[column].values(), table[f"{column}_index"].values().astype(np.int64)
+    if (np.diff(ends, prepend=0) < 0).any() or ends[-1] != len(values):
+        raise NetinferError(f"Its {column}_index does not match its {column}. Export it again.")
+    return np.split(values, ends[:-1])
+
+
+def _epochs(table: dict[str, Any]) -> list[Epoch]:
+    if "start_time" not in table or not table["start_time"].size:
+        return []
+    limits.check(table["start_time"].size, limits.MOST_PARTS, "epochs")
+    starts, stops = table["start_time"].values(), table["stop_time"].values()
+    tags = _ragged(table, "tags") if "tags_index" in table else [np.empty(0)] * len(starts)
+    return [
+        Epoch(", ".join(names) or f"epoch {place}", float(start), float(stop))
+        for place, (names, start, stop) in enumerate(zip(tags, starts, stops, strict=True), 1)
+        if np.isfinite([start, stop]).all()
+    ]

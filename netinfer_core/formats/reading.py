@@ -1,0 +1,124 @@
+"""A recording together with what was understood about its file."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base.data import Recording, SpikeTrains, TemporalNetwork, Trajectory
+from netinfer_core.base.dataset import Epoch
+from netinfer_core.formats.inputs import Input
+from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.words import listed
+
+
+def runs_of(recording: Trajectory | tuple[Trajectory, ...]) -> tuple[Trajectory, ...]:
+    """Return the runs of a recording of signals."""
+    return recording if isinstance(recording, tuple) else (recording,)
+
+
+def names_of(recording: Recording) -> tuple[str, ...]:
+    """Return the names of a recording's nodes or units."""
+    return tuple((recording[0] if isinstance(recording, tuple) else recording).names)
+
+
+def span_of(recording: Recording) -> tuple[float, float]:
+    """Return when a recording starts and stops."""
+    if isinstance(recording, SpikeTrains):
+        return recording.start, recording.stop
+    if isinstance(recording, TemporalNetwork):
+        return float(recording.windows.min()), float(recording.windows.max())
+    runs = runs_of(recording)
+    return float(min(run.times[0] for run in runs)), float(max(run.times[-1] for run in runs))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`inquiry` holds the notes, the file's own epochs, and the options as they were settled."""
+
+    recording: Recording
+    files: tuple[Input, ...]
+    format: str
+    inquiry: Inquiry
+
+    @property
+    def epochs(self) -> tuple[Epoch, ...]:
+        """The epochs that the file itself marks."""
+        return tuple(self.inquiry.epochs)
+
+    def describe(self) -> dict[str, Any]:
+        """Say what was understood, as plain JSON."""
+        recording, (start, stop) = self.recording, span_of(self.recording)
+        names, unit = names_of(recording), "s"
+        facts: dict[str, Any]
+        if isinstance(recording, SpikeTrains):
+            facts = {"kind": "spikes", "units": len(names), "spikes": int(recording.counts.sum())}
+            summary = f"{_counted(facts['spikes'], 'spike')} from {_counted(len(names), 'unit')}"
+            notes = _spike_notes(recording)
+        elif isinstance(recording, TemporalNetwork):
+            facts = {"kind": "layers", "nodes": len(names), "layers": len(recording.weights)}
+            summary = f"{_counted(facts['layers'], 'layer')} of {_counted(len(names), 'node')}"
+            notes, unit = [], ""
+        else:
+            runs = runs_of(recording)
+            facts = {
+                "kind": "trajectory",
+                "nodes": len(names),
+                "variables": runs[0].values.shape[2],
+                "runs": len(runs),
+                "samples": sum(len(run.times) for run in runs),
+            }
+            summary = f"{_counted(facts['samples'], 'sample')} of {_counted(len(names), 'node')}"
+            summary += f" with {facts['variables']} variables each" * (facts["variables"] > 1)
+            summary += f" in {len(runs):,} runs" * (len(runs) > 1)
+            notes, unit = _signal_notes(runs), runs[0].time_unit
+        digits = int(np.clip(np.log10(max(abs(start), abs(stop)) / (stop - start or 1) + 1), 0, 9))
+        span = " to ".join(f"{time:.{6 + digits}g}" for time in (start, stop))
+        span = f"{unit.rstrip('s')}s {span}" if unit not in ("s", "") else f"{span} {unit}".strip()
+        return facts | {
+            "start": start,
+            "stop": stop,
+            "time_unit": unit,
+            "summary": f"{summary}, {span}.",
+            "files": [file.name for file in self.files],
+            "format": self.format,
+            "read_as": dict(self.inquiry.used),
+            "names": list(names),
+            "epochs": [{"name": e.name, "start": e.start, "stop": e.stop} for e in self.epochs],
+            "notes": list(dict.fromkeys([*self.inquiry.notes, *notes])),
+        }
+
+
+def _spike_notes(spikes: SpikeTrains) -> list[str]:
+    counts, notes = spikes.counts, []
+    if len(counts) > 2 and counts.max() > counts.sum() / 2:
+        notes.append(
+            f"Unit {spikes.names[counts.argmax()]} holds {counts.max() / counts.sum():.0%} of the "
+            "spikes. If it is noise or unsorted activity, leave it out."
+        )
+    if silent := [name for name, count in zip(spikes.names, counts, strict=True) if not count]:
+        notes.append(f"These units never fire: {listed(silent)}.")
+    if repeats := sum(int((train[1:] == train[:-1]).sum()) for train in spikes.trains):
+        notes.append(f"{_counted(repeats, 'spike')} at the same time as another of the same unit.")
+    return notes
+
+
+def _signal_notes(runs: tuple[Trajectory, ...]) -> list[str]:
+    names, notes = np.array(runs[0].names), []
+    if missing := sum(int(np.isnan(run.values).sum()) for run in runs):
+        notes.append(f"Missing values, read as gaps: {missing:,}.")
+    low = np.fmin.reduce([np.fmin.reduce(run.values) for run in runs])
+    high = np.fmax.reduce([np.fmax.reduce(run.values) for run in runs])
+    if (constant := (low == high).all(axis=1)).any():
+        notes.append(f"These nodes never change: {listed(names[constant].tolist())}.")
+    sizes = np.nan_to_num(np.maximum(-low, high)).max(axis=1)
+    if np.median(sizes) > 0 and (large := sizes > 100 * np.median(sizes)).any():
+        notes.append(
+            f"These are over 100 times the size of the other signals: "
+            f"{listed(names[large].tolist())}. If they are not nodes, leave them out."
+        )
+    return notes

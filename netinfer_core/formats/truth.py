@@ -1,0 +1,236 @@
+"""Files that travel beside a recording: its true network or labels, and its epochs."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from netinfer_core.base.data import Recording, SpikeTrains, TemporalNetwork
+from netinfer_core.base.dataset import Epoch, TrueNetwork, TrueStates
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.records import Array
+from netinfer_core.formats import limits
+from netinfer_core.formats.clock import in_seconds
+from netinfer_core.formats.contents import Block, Column, Content, Graph, Table, is_whole
+from netinfer_core.formats.inputs import input_at
+from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.loading import Path, blamed_on, contents_in
+from netinfer_core.formats.options import ReadOptions
+from netinfer_core.formats.reading import Reading, names_of, span_of
+from netinfer_core.formats.words import SECONDS, listed, time_unit_in
+
+_MOST_EPOCHS = 10_000
+
+
+def _content(path: Path, variable: str | None) -> tuple[str, Content, Inquiry]:
+    inquiry = Inquiry(ReadOptions(variable=variable))
+    name, _, content = contents_in(input_at(path), inquiry)[0]
+    return name, content, inquiry
+
+
+def read_truth(
+    path: Path, reading: Reading, variable: str | None = None
+) -> TrueNetwork | TrueStates:
+    """Read a true network or true labels, with nodes matched to the recording's by name.
+
+    A matrix is `[target, source]`. Without names it is in the order of the recording's file.
+    """
+    name, content, _ = _content(path, variable)
+    nodes = _Nodes(reading)
+    with blamed_on(name):
+        match content:
+            case Graph():
+                nodes.places(content.nodes)
+                return nodes.network(content.links)
+            case Block():
+                return _from_array(content.values, content.names, nodes, reading.recording)
+            case Table():
+                return _from_table(content, nodes, reading.recording)
+        raise NetinferError("The truth must be a matrix, a list of links or a table of labels.")
+
+
+class _Nodes:
+    """Matches names to the recording's. Those that the options left out of it are passed over."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.names = names_of(reading.recording)
+        self.place = {name: place for place, name in enumerate(self.names)}
+        columns = reading.inquiry.choices.get("columns", [])
+        is_dotted = not set(self.names) <= set(columns)
+        in_file = [name.rpartition(".")[0] or name if is_dotted else name for name in columns]
+        self.in_file = list(dict.fromkeys(in_file)) if {*self.names} <= {*in_file} else self.names
+
+    def places(self, names: Sequence[str]) -> Array:
+        """Return each name's place in the recording, or -1 if it was left out."""
+        if unknown := sorted(set(names) - set(self.in_file)):
+            raise NetinferError(
+                f"It names nodes that the recording lacks: {listed(unknown, 5)}. "
+                f"The recording has {listed(self.names, 5)}."
+            )
+        return np.array([self.place.get(name, -1) for name in names], int)
+
+    def order(self, names: Sequence[str], count: int) -> list[int]:
+        """Return where each of the recording's nodes is among `count` rows or columns."""
+        if not names:
+            names = self.names if count == len(self.names) else self.in_file
+        if len(names) != count:
+            raise NetinferError(f"It has {count} nodes, but the recording has {len(self.names)}.")
+        rows = {name: row for row, name in enumerate(names)}
+        if len(rows) < len(names):
+            raise NetinferError("It names a node twice.")
+        if absent := [name for name in self.names if name not in rows]:
+            raise NetinferError(f"It lacks these nodes of the recording: {listed(absent, 5)}.")
+        return [rows[name] for name in self.names]
+
+    def network(self, links: Sequence[tuple[str, str, float]]) -> TrueNetwork:
+        """Return the network of (source, target, weight) links."""
+        weights = np.zeros((len(self.names) + 1,) * 2)
+        sources, targets = (self.places([link[end] for link in links]) for end in (0, 1))
+        weights[targets, sources] = [link[2] for link in links]
+        return _network(weights[:-1, :-1])
+
+
+def _network(weights: Array) -> TrueNetwork:
+    weights = weights.astype(float)
+    np.fill_diagonal(weights, 0)
+    if not np.isfinite(weights).all():
+        raise NetinferError("It has a blank or infinite weight. Use 0 where there is no link.")
+    return TrueNetwork(weights, weighted=not np.isin(weights, (-1, 0, 1)).all())
+
+
+def _from_array(
+    values: Array, names: Sequence[str], nodes: _Nodes, recording: Recording
+) -> TrueNetwork | TrueStates:
+    is_layered = isinstance(recording, TemporalNetwork) and len(values) == len(recording.weights)
+    if values.ndim == 2 and values.shape[0] == values.shape[1] and not is_layered:
+        order = nodes.order(names, len(values))
+        return _network(values[np.ix_(order, order)])
+    labels = values.reshape(1, -1) if 1 in values.shape or values.ndim == 1 else values
+    if labels.ndim != 2 or (labels.dtype.kind == "f" and not is_whole(labels.ravel())):
+        raise NetinferError(f"An array shaped {values.shape} is neither a network nor labels.")
+    if labels.shape[1] not in (len(nodes.names), len(nodes.in_file)):
+        labels = labels.T
+    labels = labels[:, nodes.order(names, labels.shape[1])]
+    boundaries = np.linspace(*span_of(recording), len(labels) + 1)
+    if isinstance(recording, TemporalNetwork) and len(labels) == len(recording.windows):
+        boundaries[1:-1] = recording.windows[1:, 0]
+    return _states(np.unique(labels, return_inverse=True)[1].reshape(labels.shape), boundaries)
+
+
+def _texts(table: Table, column: Column) -> list[str]:
+    codes, names = column.groups()
+    table.require_filled(column, codes < 0)
+    return [names[code] for code in codes]
+
+
+def _from_table(table: Table, nodes: _Nodes, recording: Recording) -> TrueNetwork | TrueStates:
+    table.require_whole_rows()
+    columns = [column for column in table.columns if column.role != "index"]
+    first, rest = columns[0], columns[1:]
+    sources, targets = table.with_role("source"), table.with_role("target")
+    if sources and targets:
+        return _links(table, sources[0], targets[0], table.with_role("weight"), nodes)
+    named = table.with_role("unit", "channel", "identity")
+    labels = [c for c in table.with_role("community", "identity", "unit") if [c] != named[:1]]
+    if named and labels:
+        return _labelled(table, named[0], labels[0], nodes, recording)
+    if len(rest) == len(table) > 1 and all(column.named for column in rest):
+        across = nodes.order([column.name for column in rest], len(rest))
+        down = nodes.order(_texts(table, first), len(rest))
+        values = np.column_stack([column.numbers() for column in rest])[np.ix_(down, across)]
+        return _network(values.T if first.name.lower().startswith("source") else values)
+    is_square = len(columns) == len(table) and all(column.labels is None for column in columns)
+    if len(columns) in (2, 3) and not (is_square and len(table) == len(nodes.in_file)):
+        ends = _texts(table, first), _texts(table, rest[0])
+        lists_units = len(columns) == 2 and sorted(ends[0]) == sorted(nodes.in_file)
+        has_links = not isinstance(recording, SpikeTrains | TemporalNetwork)
+        if lists_units and not (has_links and set(ends[1]) <= set(nodes.in_file)):
+            return _labelled(table, first, rest[0], nodes, recording)
+        return _links(table, first, rest[0], rest[1:], nodes)
+    values = [first.groups()[0]] if not rest else [column.numbers() for column in columns]
+    names = [column.name for column in columns if column.named and rest]
+    return _from_array(np.column_stack(values), names, nodes, recording)
+
+
+def _links(
+    table: Table, source: Column, target: Column, weights: list[Column], nodes: _Nodes
+) -> TrueNetwork:
+    others = [c for c in table.columns if c.named and c.labels is None and not c.role]
+    weights = weights or (others if len(others) == 1 and source.role else [])
+    values = weights[0].numbers() if weights else np.ones(len(table))
+    ends = _texts(table, source), _texts(table, target)
+    return nodes.network(list(zip(*ends, values.tolist(), strict=True)))
+
+
+def _labelled(
+    table: Table, unit: Column, label: Column, nodes: _Nodes, recording: Recording
+) -> TrueStates:
+    """Read a label for each unit, from a `start` and to a `stop` if those are given."""
+    start, stop = span_of(recording)
+    starts, stops = np.full(len(table), start), np.full(len(table), stop)
+    if columns := table.with_role("start", "time"):
+        starts = _times(table, columns[0])
+    if columns := table.with_role("stop"):
+        stops = _times(table, columns[0])
+    inner = np.unique([*starts, *stops])
+    boundaries = np.array([start, *inner[(inner > start) & (inner < stop)], stop])
+    if len(boundaries) > 2 and not table.with_role("start", "time"):
+        raise NetinferError("It has a stop column but no start column.")
+    limits.check(len(boundaries) * len(nodes.names), limits.MOST_CELLS, "labels")
+    codes, names = label.groups()
+    labels = np.tile(np.arange(len(nodes.names)) + len(names), (len(boundaries) - 1, 1))
+    units, middles = _texts(table, unit), (boundaries[1:] + boundaries[:-1]) / 2
+    if not set(units) & set(nodes.names):
+        nodes.places(units)
+    for row in np.argsort(starts, kind="stable"):
+        if units[row] in nodes.place and codes[row] >= 0 and names[codes[row]] != "-1":
+            periods = slice(*middles.searchsorted([starts[row], stops[row]]))
+            labels[periods, nodes.place[units[row]]] = codes[row]
+    return _states(labels, boundaries)
+
+
+def _states(labels: Array, boundaries: Array) -> TrueStates:
+    """Join periods that group the units alike, so that each inner boundary is a real change."""
+    groupings = []
+    for row in labels:
+        _, firsts, groups = np.unique(row, return_index=True, return_inverse=True)
+        groupings.append(firsts[groups])
+    differs = np.r_[True, np.diff(groupings, axis=0).any(axis=1)]
+    return TrueStates(labels[differs], boundaries[np.r_[differs, True]])
+
+
+def _times(table: Table, column: Column) -> Array:
+    table.require_filled(column, ~np.isfinite(column.numbers()))
+    unit = time_unit_in(column.name)
+    inquiry = Inquiry(ReadOptions())
+    return in_seconds([column.numbers()], unit if unit in SECONDS else "s", None, inquiry)[0]
+
+
+def read_epochs(path: Path) -> tuple[Epoch, ...]:
+    """Read a table of start, stop (or duration) and name, or the epochs of an NWB file."""
+    name, table, inquiry = _content(path, None)
+    with blamed_on(name):
+        if inquiry.epochs:
+            return tuple(inquiry.epochs)
+        if isinstance(table, Block) and table.values.shape[-1] == 2 and table.values.ndim < 3:
+            ends = table.values.reshape(-1, 2).T
+            table = Table([*map(Column.of, ("start", "stop"), ends)], range(1, ends.shape[1] + 1))
+        if not isinstance(table, Table):
+            raise NetinferError("Epochs must be a table with start, stop and name columns.")
+        table.require_whole_rows()
+        limits.check(len(table), _MOST_EPOCHS, "epochs")
+        unnamed = [c for c in table.columns if c.labels is None and not c.named][-2:]
+        starts = table.with_role("start", "source", "time") or unnamed[:1]
+        stops = table.with_role("stop", "target", "duration") or unnamed[1:]
+        if not starts or not stops:
+            raise NetinferError("Epochs need a start column, and a stop or duration column.")
+        start, stop = _times(table, starts[0]), _times(table, stops[0])
+        stop = stop + start * (stops[0].role == "duration")
+        if (stop < start).any():
+            line = table.lines[int((stop < start).argmax())]
+            raise NetinferError(f"The epoch on line {line:,} stops before it starts.")
+        texts = [c for c in table.columns if c.labels is not None and c not in starts + stops]
+        names = [f"epoch {place}" for place in range(1, len(table) + 1)]
+        if texts:
+            codes, labels = texts[0].groups()
+            names = [labels[code] if code >= 0 else names[k] for k, code in enumerate(codes)]
+        return tuple(map(Epoch, names, start.tolist(), stop.tolist()))
