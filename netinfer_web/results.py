@@ -17,6 +17,7 @@ from netinfer_web.links import link_to
 
 GRAPH_CONFIG: Any = {"displayModeBar": False, "doubleClick": "autosize", "showTips": False}
 _MOST_ROWS = 500
+_SCORES_IN_VIEW = 6
 
 
 def result_area() -> Element:
@@ -47,9 +48,12 @@ def answer(run: Run) -> list[Element]:
         html.Div([html.Dt(score.label), html.Dd(text, **{"data-score": name})], title=score.help)
         for name, score, text in run.shown_scores()
     ]
+    first, rest = scores[:_SCORES_IN_VIEW], scores[_SCORES_IN_VIEW:]
+    more = html.Details([html.Summary("More scores"), html.Dl(rest, className="scores")])
     return [
         html.H2(run.headline, className="headline"),
-        *([html.Dl(scores, className="scores")] if scores else []),
+        *([html.Dl(first, className="scores")] if first else []),
+        *([more] if rest else []),
         *(html.P(caveat, className="caveat") for caveat in run.caveats),
     ]
 

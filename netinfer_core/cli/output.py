@@ -1,5 +1,6 @@
 """What every command that runs something shares: its options, a progress bar, and the files."""
 
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager, nullcontext
@@ -112,7 +113,7 @@ def progress_bar() -> Iterator[None]:
     """Show the block's progress and time left on standard error."""
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
     # A log file gets a line now and then, not ten a second.
-    pause = 0.1 if click.get_text_stream("stderr").isatty() else 10
+    pause = 0.1 if sys.stderr.isatty() else 10
     bar = tqdm(total=1, bar_format=layout, leave=False, mininterval=pause, miniters=0, smoothing=0)
 
     def show(fraction: float, label: str) -> None:

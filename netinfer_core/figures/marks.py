@@ -24,6 +24,16 @@ Trace = dict[str, Any]
 MOST_CELLS = 300
 MOST_TICKS = 25_000
 _COLUMNS = 900
+_BAR_ON_TOP = {
+    "orientation": "h",
+    "y": 1,
+    "yanchor": "bottom",
+    "ypad": 4,
+    "thickness": 8,
+    "nticks": 5,
+    "tickangle": 0,
+    "exponentformat": "power",
+}
 
 
 def _in_view(count: int, span: tuple[float, float] | None) -> range:
@@ -60,7 +70,7 @@ def matrix(values: Array, view: View, title: str, limit: float | None = None, **
         "zmin": -limit,
         "zmax": limit,
         "colorscale": DIVERGING,
-        "colorbar": {"title": {"text": title}, "exponentformat": "power"},
+        "colorbar": {"title": {"text": title, "side": "top"}, **_BAR_ON_TOP},
         "hoverongaps": False,
         "hovertemplate": f"row %{{y}}, column %{{x}}<br>{title}: %{{z:.3g}}<extra></extra>",
         **more,
@@ -70,14 +80,15 @@ def matrix(values: Array, view: View, title: str, limit: float | None = None, **
 def matrix_layout(names: Sequence[str], across: str, down: str, view: View) -> dict[str, Any]:
     """Square axes for a node × node matrix, with the selected node's row and column outlined."""
     ticks = named_ticks(names, 8) if not (view.x_range and _are_numbers(names)) else {}
-    common = {"constrain": "domain", "showline": False, **ticks}
+    common = {"constrain": "domain", "showline": False, "constraintoward": "top", **ticks}
     whole = (-0.5, len(names) - 0.5)
     shapes = []
     if view.node is not None:
         band = (view.node - 0.5, view.node + 0.5)
         shapes = [_outline(band, whole), _outline(whole, band)]
     return {
-        "xaxis": axis(across, range=view.x_range or whole, **common),
+        "xaxis": axis(across, range=view.x_range or whole, **common)
+        | {"constraintoward": "center"},
         "yaxis": axis(down, range=view.y_range or whole[::-1], scaleanchor="x", **common),
         "shapes": shapes,
     }

@@ -71,7 +71,7 @@ class Dashboard:
         return self.page.locator(".headline").inner_text()
 
     def score(self, name):
-        return float(self.page.locator(f'[data-score="{name}"]').inner_text().replace(",", ""))
+        return float(self.page.locator(f'[data-score="{name}"]').text_content().replace(",", ""))
 
 
 @pytest.fixture(scope="session")

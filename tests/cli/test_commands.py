@@ -1,0 +1,128 @@
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from scipy.integrate import solve_ivp
+
+import netinfer_core as ni
+from netinfer_core.runs.changes import as_command, as_python
+from netinfer_web.command import main
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def netinfer(line, status=0):
+    result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def rossler_csv(path, seed=0):
+    rng, names = np.random.default_rng(seed), list("abcdef")
+    weights = (rng.random((6, 6)) < 0.4) * rng.uniform(0.1, 0.2, (6, 6)) * (1 - np.eye(6))
+
+    def rates(t, state):
+        x, y, z = state.reshape(3, 6)
+        return np.r_[-y - z + weights @ np.sin(x), x + 0.2 * y, 0.2 + z * (x - 5.7)]
+
+    times = np.arange(0, 30, 0.01)
+    start = np.r_[rng.uniform(-5, 5, 12), rng.random(6)]
+    states = solve_ivp(rates, (0, 30), start, "DOP853", times, rtol=1e-12, atol=1e-12).y
+    columns = [f"{node}.{variable}" for variable in "xyz" for node in names]
+    pd.DataFrame({"time": times, **dict(zip(columns, states, strict=True))}).to_csv(
+        path, index=False
+    )
+    return pd.DataFrame(weights, names, names)
+
+
+def test_reconstruct_recovers_a_network_that_scipy_integrated(tmp_path):
+    truth = rossler_csv("rig.csv")
+    netinfer("reconstruct rig.csv --model rossler --coupling sine --out out --format graphml")
+    pd.testing.assert_frame_equal(
+        pd.read_csv("out/weights.csv", index_col=0), truth, atol=1e-6, check_names=False
+    )
+    edges = pd.read_csv("out/edges.csv")
+    assert {*zip(edges.target, edges.source, strict=True)} == {
+        *truth.stack()[lambda w: w > 0].index
+    }
+    record = json.loads((tmp_path / "out/run.json").read_text())
+    assert list(record["input_hashes"]) == ["rig.csv"] and "numpy" in record["versions"]
+    assert (tmp_path / "out/network.graphml").exists()
+
+    netinfer("run out/run.json --out again")
+    assert (tmp_path / "again/weights.csv").read_text() == (
+        tmp_path / "out/weights.csv"
+    ).read_text()
+
+
+def test_states_finds_the_stimulus_in_the_aplysia_recording(shared_data, tmp_path):
+    netinfer(f"states {shared_data}/spikes/aplysia.mat --out out")
+    communities = pd.read_csv("out/communities.csv")
+    assert list(communities)[:5] == ["unit", "layer", "start", "stop", "community"]
+    assert communities.unit.nunique() == 121
+    strongest = pd.read_csv("out/changes.csv").time[0]
+    assert 29 < strongest < 33
+    assert f"{strongest:.1f}"[:2] in (tmp_path / "out/report.html").read_text("utf-8")[:300]
+
+
+def test_inspect_answers_in_json(tmp_path):
+    (tmp_path / "spikes.csv").write_text("unit,time\na,0.5\nb,0.25\na,1.5\n")
+    found = json.loads(netinfer("inspect spikes.csv --json").stdout)
+    wanted = {"kind": "spikes", "units": 2, "spikes": 3, "start": 0.25, "stop": 1.5}
+    assert wanted.items() <= found.items()
+
+
+def test_one_bad_file_does_not_stop_a_batch(tmp_path):
+    (tmp_path / "other").mkdir()
+    truths = rossler_csv("rig.csv"), rossler_csv("other/rig.csv", seed=1)
+    (tmp_path / "bad.csv").write_text("")
+    files = "rig.csv bad.csv other/rig.csv"
+    netinfer(f"reconstruct {files} --model rossler --coupling sine --out out", status=2)
+    summary = pd.read_csv("out/summary.csv")
+    assert summary.failure.notna().tolist() == [False, True, False]
+    for folder, truth in zip(summary.folder.dropna(), truths, strict=True):
+        assert np.allclose(pd.read_csv(f"out/{folder}/weights.csv", index_col=0), truth, atol=1e-6)
+
+
+def test_the_copied_command_and_script_repeat_a_run(tmp_path):
+    changes = {"source.model": "kuramoto", "source.nodes": 7, "source.measurement_noise": 0.01}
+    run = ni.run(ni.preset_spec("reconstruct").updated(changes | {"seed": 4}))
+    netinfer(as_command(run.spec).replace("\\\n", "").removeprefix("netinfer"))
+    assert json.loads((tmp_path / "results/run.json").read_text())["scores"] == run.scores
+    exec(as_python(run.spec), script := {})
+    assert script["run"].scores == run.scores
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("states missing.csv --out out", "missing.csv"),
+        ("reconstruct x.csv --model rosler --out out", "Choose from: "),
+        ("states x.csv --window -1 --out out", "--window"),
+        ("run nothing --out out", "no preset called 'nothing'"),
+        ("run nothing.json --out out", "nothing.json"),
+        ("run states --set seed --out out", "PATH=VALUE"),
+        ("run states --set analysis.colour=red --out out", "no setting called analysis.colour"),
+        ("run reconstruct --set source.duration=0.05 --out out", "samples"),
+        (
+            "run reconstruct --set source.coupling=linear --set source.strength=50 --out out",
+            "strength",
+        ),
+        ("serve --port 99999", "--port"),
+    ],
+)
+def test_bad_input_exits_with_2_and_says_what_to_change(line, words):
+    assert words in netinfer(line, status=2).stderr
+
+
+@pytest.mark.parametrize("command", main.list_commands(None))
+def test_every_command_has_help_and_no_two_options_alike(command):
+    assert "Usage" in netinfer(f"{command} --help").output
+    names = [option.name for option in main.get_command(None, command).params]
+    assert len(names) == len(set(names))

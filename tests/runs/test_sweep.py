@@ -1,0 +1,98 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import netinfer_core as ni
+from netinfer_core.base import progress
+from netinfer_core.runs import sweep
+from netinfer_core.runs.executors import local_executor
+from netinfer_core.runs.grid import Axis
+from netinfer_core.runs.pipeline import partial_run
+
+SMALL = {"source.scenario.neurons": 20, "source.scenario.steps": 4, "analysis.window": 1}
+SMALL |= {"analysis.time_scale": 0.005, "analysis.interlayer_weight": 0.2}
+
+
+def swept(*axes, preset="states", **settings):
+    grid = {"axes": [{"path": path, "values": values} for path, values in axes], **settings}
+    return ni.preset_spec(preset).updated((SMALL if preset == "states" else {}) | {"sweep": grid})
+
+
+@pytest.fixture(scope="module")
+def spec():
+    axes = ("analysis.resolution", "0.05, 0.3, 0.9"), ("source.scenario.jitter", "0.002, 0.03")
+    return swept(*axes, repeats=2)
+
+
+@pytest.fixture(scope="module")
+def whole(spec):
+    return ni.run(spec)
+
+
+def test_every_cell_scores_as_the_single_run_that_it_opens(spec, whole):
+    for row in whole.tables()["sweep"].to_dict("records"):
+        changes = {path: row[path] for path in ("seed", *(a.path for a in spec.sweep.axes))}
+        assert ni.run(spec.alone(changes)).scores["nmi"] == row["nmi"]
+
+
+def test_the_headline_names_the_best_mean(whole):
+    table = whole.tables()["sweep"]
+    means = table.groupby(["analysis.resolution", "source.scenario.jitter"])["nmi"].mean()
+    assert whole.scores["nmi"] == pytest.approx(means.max())
+    assert f"{means.max():.3f}, at Resolution γ = {means.idxmax()[0]}" in whole.headline
+
+
+@pytest.mark.parametrize("executor", [lambda: local_executor(2), lambda: ThreadPoolExecutor(2)])
+def test_every_executor_gives_the_same_numbers(spec, whole, executor):
+    with executor() as pool:
+        assert ni.run(spec, pool).tables()["sweep"].equals(whole.tables()["sweep"])
+
+
+def test_an_interrupted_sweep_resumes_from_its_saved_cells(spec, whole, tmp_path, monkeypatch):
+    def interrupt(fraction, label):
+        if fraction:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), progress.listening(interrupt):
+        ni.run(spec, checkpoint=tmp_path)
+    so_far = partial_run(spec, tmp_path)
+    assert "so far" in so_far.headline
+    measured, measure = [], sweep._measure_cell
+    monkeypatch.setattr(sweep, "_measure_cell", lambda *a: measured.append(1) or measure(*a))
+    resumed = ni.run(spec, checkpoint=tmp_path)
+    assert 0 < len(measured) == np.count_nonzero(~so_far.result.done) < whole.result.done.size
+    assert resumed.tables()["sweep"].equals(whole.tables()["sweep"])
+
+
+def test_a_cell_that_fails_is_reported_and_the_rest_stand():
+    run = ni.run(swept(("source.duration", [0.05, 10]), preset="reconstruct"))
+    assert np.isnan(run.result.scores["auroc"][0, 0]) and run.result.scores["auroc"][1, 0] > 0.9
+    assert run.caveats[0].startswith("In 1 of 2 cells")
+
+
+@pytest.mark.parametrize(
+    ("axis", "words"),
+    [
+        (("analysis.resolution", "-1, 1"), "greater than"),
+        (("analysis.colour", "1, 2"), "no setting called analysis.colour"),
+        (("seed", "1, 2"), "source or analysis"),
+        (("analysis.resolution", "0 to 1 by 0.00001"), "at most 1,000"),
+        (("analysis.resolution", "1 to 0 by 0.1"), "must rise"),
+    ],
+)
+def test_a_bad_axis_is_refused_before_any_work(axis, words):
+    with pytest.raises(ni.NetinferError, match=words):
+        swept(axis)
+
+
+@pytest.mark.parametrize(
+    "values", ["0 to 2 by 0.05", [1, 2, 4, 8, 16], ["a", "b"], [["x,y"]], [None, 0.5], ["1", "a"]]
+)
+def test_an_axis_reads_back_its_own_text(values):
+    axis = Axis(path="p", values=values)
+    assert Axis(path="p", values=axis.text) == axis
+
+
+def test_a_range_holds_the_numbers_that_a_user_would_type():
+    assert Axis(path="p", values="0 to 0.4 by 0.1").values == (0, 0.1, 0.2, 0.3, 0.4)
