@@ -113,17 +113,24 @@ def move_strands(
     for layer in range(layers):
         for node in range(nodes):
             slots = max(slots, labels[layer, node] + 2)
-    room = slots + nodes
+    room = slots + nodes + 1
     row = np.empty(nodes, np.float32)
     # Four running sums a label: with one, each addition would wait for the last.
     sums = np.zeros((4, room), np.float32)
     scores = np.zeros((layers + 1, room), np.float32)
     switched = np.empty(layers + 1, np.float32)
+    occupants = np.zeros((layers, room), np.int32)
+    for layer in range(layers):
+        for node in range(nodes):
+            occupants[layer, labels[layer, node]] += 1
     gain = 0.0
     for strand in _shuffled(count, state):
         begin, length = np.int64(begins[strand]), np.int64(first[strand + 1] - first[strand])
+        if slots > room:
+            break
         best = current = size = np.float32(0)
         before = np.uint32(0)
+        searched = slots
         for step in range(length):
             layer, piece = begin + step, first[strand] + step
             start, stop = bounds[piece], bounds[piece + 1]
@@ -150,40 +157,50 @@ def move_strands(
             size += abs(held)
             before = own
             floor = switched[step] = best - inner
-            best = np.float32(-3e38)
-            for slot in range(slots):
+            # The empty slot keeps the best score from going negative, so floats order as their
+            # bits do, and the maximum of integers is vectorised.
+            highest = np.int32(0)
+            for slot in range(searched):
                 stay = scores[step, slot]
                 score = stay if stay > floor else floor
                 score += (sums[0, slot] + sums[1, slot]) + (sums[2, slot] + sums[3, slot])
                 scores[step + 1, slot] = score
-                best = score if score > best else best
+                highest = max(highest, np.float32(score).view(np.int32))
             for lane in range(4):
-                for slot in range(slots):
+                for slot in range(searched):
                     sums[lane, slot] = 0
+            best = np.int32(highest).view(np.float32)
         if best - current <= _ROUNDING * (size + abs(best)):
             continue
         gain += best - current
-        chosen, searched = -1, slots
+        chosen = -1
         for step in range(length - 1, -1, -1):
             layer, piece = begin + step, first[strand] + step
+            start, stop = bounds[piece], bounds[piece + 1]
+            own = labels[layer, members[start]]
+            occupants[layer, own] -= stop - start
             if chosen < 0:
-                chosen = np.int64(labels[layer, members[bounds[piece]]])
-                best = scores[step + 1, chosen]
+                chosen, best = np.int64(own), scores[step + 1, own]
                 for slot in range(searched):
-                    if scores[step + 1, slot] > best:
-                        chosen, best = slot, scores[step + 1, slot]
-            for place in range(bounds[piece], bounds[piece + 1]):
+                    score = scores[step + 1, slot]
+                    # In a tie the strand stays, or else keeps away from unrelated nodes.
+                    if score > best or (
+                        score == best and chosen != own and occupants[layer, chosen] > 0
+                    ):
+                        chosen, best = slot, score
+            occupants[layer, chosen] += stop - start
+            for place in range(start, stop):
                 labels[layer, members[place]] = chosen
-            if chosen == slots - 1 and slots < room:
-                slots += 1
-            if scores[step, chosen] < switched[step]:
+            if chosen == searched - 1:
+                slots = searched + 1
+            if scores[step, chosen] <= switched[step]:
                 chosen = -1
     return gain
 
 
 @njit(cache=True, nogil=True)
-def cut_strands(links: Array, labels: Array, strands: Array, count: int, weakest: float) -> int:
-    """Cut strands where they change label or hold by a weak link. Return their new number."""
+def cut_strands(links: Array, labels: Array, strands: Array, count: int) -> int:
+    """Cut strands where they change label or have no link. Return their new number."""
     layers, nodes = labels.shape
     part, seen = np.empty(count, np.uint32), np.zeros(count, np.uint32)
     holds = np.zeros(count, np.uint32)
@@ -193,7 +210,7 @@ def cut_strands(links: Array, labels: Array, strands: Array, count: int, weakest
         for node in range(nodes if layer else 0):
             strand = strands[layer, node]
             stays = earlier[node] == strand and labels[layer, node] == labels[layer - 1, node]
-            if stays and links[layer - 1, node] > weakest:
+            if stays and links[layer - 1, node] > 0:
                 holds[strand] = layer + 1
         for node in range(nodes):
             strand = earlier[node] = strands[layer, node]

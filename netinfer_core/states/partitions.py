@@ -11,14 +11,20 @@ def layer_sums(weights: Array, left: Array, right: Array, labels: Array) -> Arra
     """Return `[(A, R), layer]`, each summed over the ordered pairs that share a label."""
     layers, nodes = labels.shape
     sums = np.zeros((2, layers))
-    totals = np.zeros(labels.size)
+    totals = np.zeros(labels.max() + 1)
     for layer in range(layers):
-        within = 0.0
         for node in range(nodes):
-            own = labels[layer, node]
-            for other in range(nodes):
-                within += weights[layer, node, other] * np.float32(labels[layer, other] == own)
-        sums[0, layer] = within
+            totals[labels[layer, node]] += 1
+        for node in range(nodes):
+            own, within = labels[layer, node], 0.0
+            if totals[own] == 1:
+                within = weights[layer, node, node]
+            else:
+                for other in range(nodes):
+                    within += weights[layer, node, other] * np.float32(labels[layer, other] == own)
+            sums[0, layer] += within
+        for node in range(nodes):
+            totals[labels[layer, node]] = 0
         for term in range(left.shape[1]):
             for node in range(nodes):
                 totals[labels[layer, node]] += right[layer, term, node]
@@ -122,3 +128,24 @@ def match_layers(links: Array, labels: Array, reuse: bool) -> float:
                 gain += links[layer - 1, node]
         rows, earlier, names, earlier_names = earlier, rows, earlier_names, names
     return gain
+
+
+@njit(cache=True, nogil=True)
+def any_attraction(weights: Array, left: Array, right: Array) -> bool:
+    """Say whether A exceeds R for any pair of nodes."""
+    layers, nodes, _ = weights.shape
+    excess = np.empty(nodes, np.float32)
+    for layer in range(layers):
+        for node in range(nodes):
+            for other in range(node):
+                excess[other] = weights[layer, node, other]
+            for term in range(left.shape[1]):
+                share = left[layer, term, node]
+                for other in range(node):
+                    excess[other] -= share * right[layer, term, other]
+            found = False
+            for other in range(node):
+                found |= excess[other] > 0
+            if found:
+                return True
+    return False

@@ -6,17 +6,33 @@ import numpy as np
 
 from netinfer_core.base.records import Array
 from netinfer_core.states.optimiser import cut_strands, grow_strands, move_strands
-from netinfer_core.states.partitions import match_layers
+from netinfer_core.states.partitions import any_attraction, layer_sums, match_layers
 
+# Fixed caps keep the time linear in the number of layers.
 _MOST_LEVELS = 12
 _MOST_PASSES = 8
-_MOST_ROUNDS = 4
-_WORTHWHILE = 1e-3
+_MOST_POLISHES = 3
+# A pass is repeated while it adds this share of the gain so far.
+_SKETCH, _DRAFT, _POLISH = 0.05, 0.01, 0.001
+# The share of the layers' own gain that links must take away to warrant a second start.
+_FRUSTRATED = 0.15
+# Below this many nodes in all layers, the time is mostly overhead and restarts are cheap.
+_SMALL = 256
+_MOST_ATTEMPTS = 8
 
 
 @dataclass
+class _Candidate:
+    """Labels, their gain over all nodes alone, and how much of it came late in the last climb."""
+
+    labels: Array
+    gain: float = 0.0
+    late: float = 0.0
+
+
+@dataclass(frozen=True)
 class Search:
-    """One maximisation. `left` holds the resolution, and `state` is the random state."""
+    """One maximisation, in float32. `left` includes the resolution; `state` is the random state."""
 
     weights: Array
     left: Array
@@ -25,30 +41,67 @@ class Search:
     state: Array
 
     def best(self) -> Array:
-        """Return the best labels found."""
-        labels = np.tile(np.arange(self.weights.shape[1], dtype=np.uint32), (len(self.weights), 1))
-        total = self.climb(labels, np.zeros_like(self.links), 0.0)
-        match_layers(self.links, labels, True)
-        for _ in range(_MOST_ROUNDS):
-            if self.climb(labels, self.links, total * _WORTHWHILE) <= total * _WORTHWHILE:
-                break
-        return labels
+        """Return the best `labels[layer, node]` found."""
+        alone = self._alone()
+        if not any_attraction(self.weights, self.left, self.right):
+            return alone
+        attempts = min(max(_SMALL // alone.size, 1), _MOST_ATTEMPTS)
+        if self.links.any():
+            found = (self._attempt(thorough=attempts > 1) for _ in range(attempts))
+            return max(found, key=lambda candidate: candidate.gain).labels
+        # Unlinked layers are separate problems, so each takes its own best attempt.
+        tries = np.array([self._polished(self._draft()).labels for _ in range(attempts + 1)])
+        sums = np.array([layer_sums(self.weights, self.left, self.right, each) for each in tries])
+        return tries[(sums[:, 0] - sums[:, 1]).argmax(0), np.arange(len(alone))]
 
-    def climb(self, labels: Array, links: Array, enough: float, weakest: float = 0.0) -> float:
-        """Move ever larger strands, from single nodes up to communities. Return the gain."""
-        problem = (self.weights, self.left, self.right, links, labels)
-        layers, count = labels.shape
-        strands = np.tile(np.arange(count, dtype=np.uint32), (layers, 1))
-        total = 0.0
-        for _ in range(_MOST_LEVELS):
+    def _attempt(self, thorough: bool) -> _Candidate:
+        """Start from each layer's own partition, and if that proves costly, from lone nodes too.
+
+        The first start finds groups that no pair could afford to found against its links. The
+        second finds weak groups that only show when many layers are added up.
+        """
+        found = _Candidate(self._alone())
+        self._climb(found, np.zeros_like(self.links), _SKETCH)
+        ceiling = found.gain
+        match_layers(self.links, found.labels, True)
+        found.gain -= self.links.sum(where=found.labels[1:] != found.labels[:-1], dtype=float)
+        self._climb(found, self.links, _DRAFT)
+        if thorough or found.gain < (1 - _FRUSTRATED) * ceiling:
+            found = max(found, self._draft(), key=lambda candidate: candidate.gain)
+        return self._polished(found)
+
+    def _draft(self) -> _Candidate:
+        found = _Candidate(self._alone())
+        self._climb(found, self.links, _DRAFT)
+        return found
+
+    def _polished(self, found: _Candidate) -> _Candidate:
+        for _ in range(_MOST_POLISHES):
+            if found.late <= _POLISH / 2 * abs(found.gain):
+                break
+            self._climb(found, self.links, _POLISH)
+        return found
+
+    def _climb(self, found: _Candidate, links: Array, tolerance: float) -> None:
+        """Move ever larger strands, from single nodes up to whole communities."""
+        problem = (self.weights, self.left, self.right, links, found.labels)
+        strands, count = self._alone(), found.labels.shape[1]
+        for level in range(_MOST_LEVELS):
             for _ in range(_MOST_PASSES):
-                gain = move_strands(*problem, strands, count, self.state)
-                gain += match_layers(links, labels, True)
-                total += gain
-                if gain <= max(enough, total * _WORTHWHILE):
+                if step := move_strands(*problem, strands, count, self.state):
+                    step += match_layers(links, found.labels, True)
+                found.gain += step
+                if step <= tolerance * abs(found.gain):
                     break
-            parts = cut_strands(links, labels, strands, count, weakest)
+            if level == 0:
+                early = found.gain - step
+            parts = cut_strands(links, found.labels, strands, count)
             count = grow_strands(*problem, strands, parts, self.state)
             if count == parts:
                 break
-        return total
+        found.late = found.gain - early
+
+    def _alone(self) -> Array:
+        labels = np.empty(self.weights.shape[:2], np.uint32)
+        labels[:] = np.arange(labels.shape[1])
+        return labels
