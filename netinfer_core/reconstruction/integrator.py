@@ -9,9 +9,7 @@ import numpy as np
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.progress import tracked
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction import taylor
 from netinfer_core.reconstruction.dynamics import Dynamics
-from netinfer_core.reconstruction.programs import Program
 
 MAX_NOISE_STEPS = 20_000_000
 
@@ -46,7 +44,10 @@ def integrate(
     >>> bool(np.isclose(values[-1, 0, 0], np.exp(-1), rtol=1e-14))
     True
     """
-    program = Program(dynamics, np.asarray(weights, dtype=float), parameters)
+    # numba loads only when there is something to simulate.
+    from netinfer_core.reconstruction import programs, taylor
+
+    program = programs.Program(dynamics, np.asarray(weights, dtype=float), parameters)
     state = np.array(start, dtype=float, order="C")
     span = times[-1] - times[0]
     step = span / _LEAST_PIECES
@@ -84,13 +85,13 @@ def integrate(
             int(1000 + len(edges) + 20 * (due - done) + 500 * (edges[-1] - edges[0])),
         )
         if outcome != taylor.FINISHED or not np.isfinite(state).all():
-            raise _failure(outcome, reached)
+            raise _failure(outcome == taylor.STALLED, reached)
         done = due
     return samples
 
 
-def _failure(outcome: int, time: float) -> NetinferError:
-    if outcome == taylor.STALLED:
+def _failure(stalled: bool, time: float) -> NetinferError:
+    if stalled:
         cause = f"The simulation blew up or became too stiff to follow at time {time:.3g}."
     else:
         cause = f"The simulation blew up, or left the range of a formula, at time {time:.3g}."

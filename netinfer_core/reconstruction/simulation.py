@@ -16,6 +16,7 @@ from netinfer_core.base.settings import Settings, setting
 from netinfer_core.reconstruction.bases import Expansion
 from netinfer_core.reconstruction.couplings import Coupling
 from netinfer_core.reconstruction.dynamics import Dynamics
+from netinfer_core.reconstruction.integrator import Forcing, integrate
 from netinfer_core.reconstruction.models import MAX_PARAMETERS, Model, Spread
 from netinfer_core.reconstruction.topologies import MAX_NODES, Topology
 
@@ -169,6 +170,17 @@ class SimulationSettings(Settings):
         known = {"model": self.model, "coupling": self.model.coupling_or_default(self.coupling)}
         return Dataset(runs[0] if self.run_count == 1 else tuple(runs), truth, known=known)
 
+    def evolve(
+        self,
+        dynamics: Dynamics,
+        truth: TrueNetwork,
+        start: Array,
+        times: Array,
+        forcing: Forcing | None,
+    ) -> Array:
+        """Return the states at these times. A subclass may change the network on the way."""
+        return integrate(dynamics, truth.weights, truth.parameters, start, times, forcing)
+
     def _draw(self, spread: Spread, seed: int, *purpose: str | int) -> Array:
         random = random_stream(seed, *purpose)
         if isinstance(spread, frozenset):
@@ -176,9 +188,6 @@ class SimulationSettings(Settings):
         return random.uniform(*spread, self.nodes)
 
     def _record(self, dynamics: Dynamics, truth: TrueNetwork, seed: int, run: int) -> Trajectory:
-        # Imported here so that commands which do not simulate need not load the kernel.
-        from netinfer_core.reconstruction.integrator import Forcing, integrate
-
         spreads = self.model.example.start | self.ranges
         start = np.column_stack(
             [
@@ -192,7 +201,7 @@ class SimulationSettings(Settings):
                 size /= math.sqrt(self.forcing_step)
             forcing = Forcing(size, self.forcing_step, random_stream(seed, "process noise", run))
         times = np.arange(self.samples) / self.chosen("sampling_rate")
-        values = integrate(dynamics, truth.weights, truth.parameters, start, times, forcing)
+        values = self.evolve(dynamics, truth, start, times, forcing)
         if self.measurement_noise:
             # An angle's spread is that of a phase that is uniform on the circle.
             spread = np.where(dynamics.angles, math.pi / math.sqrt(3), values.std(axis=0))

@@ -183,9 +183,11 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
         }
 
     def methods(self, result: Reconstruction) -> Methods:
+        expanded = isinstance(result.coupling, ExpandedCoupling)
+        link = f"a {result.coupling.kind} expansion" if expanded else result.coupling.text()
         text = (
-            f"We modelled each node as {result.model.definition().text}, with links acting through "
-            f"g = {result.coupling.text()}. {result.estimator.describe()} Links were called at a "
+            f"We modelled each node as {result.model.definition().text}, and each link's coupling "
+            f"function as {link}. {result.estimator.describe()} Links were called at a "
             f"false discovery rate of {100 * result.false_discovery_rate:g}% (Benjamini & "
             f"Hochberg, 1995) for the {result.trusted.sum()} of {len(result.names)} nodes whose "
             "inputs the data determined and the model fitted."

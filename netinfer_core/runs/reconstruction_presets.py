@@ -97,7 +97,7 @@ preset(
 preset(
     "paper-figure-5",
     "Paper, Fig. 5: noisy Lorenz, with unknown parameters",
-    _simulated(_DIRECT, model="lorenz", strength=0.1),
+    _simulated(_DIRECT, model="lorenz", strength=0.1, duration=50),
 )
 preset(
     "noise-sweep",

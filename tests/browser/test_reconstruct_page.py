@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import netinfer_core as ni
+from netinfer_core.runs.presets import preset_spec
+
+
+def test_pressing_run_shows_the_engines_numbers(dashboard):
+    dashboard.open("/reconstruct").finished()
+    dashboard.fill("Size N", 10)
+    dashboard.fill("Measurement noise", 0.01)
+    dashboard.run()
+
+    changes = {"source.nodes": 10, "source.measurement_noise": 0.01}
+    expected = ni.run(preset_spec("reconstruct").updated(changes))
+    truth, weights = expected.dataset.truth.weights, expected.result.weights
+    assert dashboard.headline == expected.headline
+    assert f"of {np.count_nonzero(truth)} links found" in dashboard.headline
+    error = np.linalg.norm(weights - truth) / np.linalg.norm(truth)
+    assert dashboard.score("relative_error") == pytest.approx(error, rel=0.05)
+    for name in ("quality", "auroc"):
+        assert dashboard.score(name) == pytest.approx(expected.scores[name], abs=1e-3)
+    for name in ("true", "weights", "error"):
+        expect(dashboard.page.locator(f'[data-panel="{name}"] .hm image')).to_be_visible()
+    expect(
+        dashboard.page.locator('[data-panel="trajectories"] .scatterlayer .trace')
+    ).to_have_count(9)
+
+    dashboard.page.locator('[data-panel="weights"] .nsewdrag').click(force=True)
+    expect(dashboard.page.locator('[data-panel="true"] .shapelayer path')).to_have_count(2)
+    dashboard.section("Links")
+    expect(dashboard.page.locator('[data-panel="roc"]')).to_contain_text("Links called")
+
+
+def test_your_own_formulas_are_typeset_checked_and_run(dashboard):
+    dashboard.open("/reconstruct?preset=reconstruct-formulas").finished()
+    dashboard.fill("Equations f", "x' = y; y' = -sin(omega*x)")
+    expect(dashboard.page.locator(".form")).to_contain_text("not linear in omega")
+
+    dashboard.fill("Equations f", "x' = y; y' = -omega*sin(x)")
+    omega = dashboard.page.locator('#equations mjx-container [data-c="1D714"]')
+    expect(omega.first).to_be_attached()
+    dashboard.run()
+    assert dashboard.score("relative_error") < 1e-4
+    dashboard.section("Parameters")
+    expect(dashboard.page.locator(".panels")).to_contain_text("Parameter ω")
+
+
+def test_a_simulation_that_blows_up_says_what_to_change(dashboard):
+    dashboard.open("/reconstruct?preset=reconstruct&source.coupling=linear&source.strength=5")
+    expect(dashboard.state).to_have_attribute("data-run-state", "failed")
+    expect(dashboard.state).to_contain_text("Lower the coupling strength")
