@@ -26,6 +26,8 @@ class Activity(ABC):
     start: float
     stop: float
     time_unit: str
+    #: Whether what each unit's own past predicts has been removed.
+    whitened = False
 
     @property
     def duration(self) -> float:
@@ -75,12 +77,12 @@ class Correlated(Activity):
         stop: float,
         scale: float,
         baseline: float,
-        shifts: np.random.Generator | None = None,
+        shifts: Array | None = None,
     ) -> Array:
         """Return the covariance, up to a factor, after smoothing by a Gaussian `scale` wide.
 
         It is taken about the means of pieces at least `baseline` long. With `shifts`, each unit
-        is first rotated in time by a random amount, which leaves only chance.
+        is first rotated in time by that share of the window.
         """
 
     @abstractmethod

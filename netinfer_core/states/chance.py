@@ -7,7 +7,7 @@ import numpy as np
 from netinfer_core.base.records import Array
 from netinfer_core.states.activity import Correlated, correlation
 
-_LEAST_PAIRS = 200
+_LEAST_ROWS = 600
 _MOST_SURROGATES = 12
 
 
@@ -35,24 +35,33 @@ class Chance:
         return float(np.sqrt(np.median(self.variance * (1 + self.excess.mean(axis=1)))))
 
 
+def random_shifts(count: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Return a rotation for each unit, and the pairs that it moves far enough to leave chance."""
+    shifts = (random.permutation(count) + random.uniform(0, 0.5, count)) / count
+    return shifts, np.abs(np.abs(shifts[:, None] - shifts) - 0.5) < 0.4
+
+
 def measure_chance(
-    activity: Correlated, windows: Array, scale: float, baseline: float, shifts: np.random.Generator
+    activity: Correlated, windows: Array, scale: float, baseline: float, random: np.random.Generator
 ) -> Chance:
     """Measure chance on surrogates, in which each unit is rotated in time within each window."""
     density = np.array([activity.density(start, stop, scale) for start, stop in windows])
     variance = np.array([1 / max(activity.samples(b - a, scale), 1) for a, b in windows])
-    active = density > 0
-    partners = active * (active.sum(axis=1, keepdims=True) - 1)
-    repeats = min(-(-_LEAST_PAIRS // density.size), _MOST_SURROGATES)
-    squares = np.zeros(density.shape)
-    for window, (start, stop) in enumerate(windows):
-        for _ in range(repeats):
-            surrogate = correlation(activity.covariance(start, stop, scale, baseline, shifts))
-            squares[window] += np.einsum("ij,ij->i", surrogate, surrogate)
-    squares /= repeats * variance[:, None]
+    squares, partners, skew = np.zeros(density.shape), np.zeros(density.shape), 0.0
+    for _ in range(min(-(-_LEAST_ROWS // density.size), _MOST_SURROGATES)):
+        shifts, apart = random_shifts(density.shape[1], random)
+        for window, (start, stop) in enumerate(windows):
+            chance = correlation(activity.covariance(start, stop, scale, baseline, shifts)) * apart
+            squared, own = chance**2, density[window].astype(np.float32)
+            squares[window] += squared.sum(axis=1) / variance[window]
+            partners[window] += (own > 0) * (apart & (own > 0)).sum(axis=1)
+            skew += float(own @ (squared * chance) @ own) / variance[window] ** 2
     of_unit = squares.sum(axis=0) / np.maximum(partners.sum(axis=0), 1)
-    of_window = (squares.sum(axis=1) + 20) / (partners @ of_unit + 20)
-    return Chance(variance, np.maximum(np.outer(of_window, of_unit) - 1, 0), density)
+    of_window = (squares.sum(axis=1) + 50) / (partners @ of_unit + 50)
+    excess = np.maximum(np.outer(of_window, of_unit) - 1, 0)
+    # Bursts that overlap give many coincidences at once, which is as if spikes were sparser.
+    clumping = skew / max((partners * (1 + excess) ** 2).sum(), 1)
+    return Chance(variance, excess, density / np.sqrt(np.clip(clumping, 1, 10)))
 
 
 def surprise(correlations: Array, variance: Array, density: Array) -> Array:
@@ -66,7 +75,12 @@ def surprise(correlations: Array, variance: Array, density: Array) -> Array:
     (6.1, 2.5)
     """
     gaussian = np.sqrt(-np.log1p(-np.minimum(correlations**2, 0.98)) / variance)
-    expected = np.clip(density**2 / variance, 1e-9, 1e6)
-    extra = gaussian * np.sqrt(expected)
+    return unskewed(np.sign(correlations) * gaussian, density**2 / variance)
+
+
+def unskewed(z_scores: Array, expected: Array) -> Array:
+    """Shrink positive z scores as for Poisson counts with these expected values."""
+    expected = np.clip(expected, 1e-9, 1e6)
+    extra = np.abs(z_scores) * np.sqrt(expected)
     deviance = 2 * ((expected + extra) * np.log1p(extra / expected) - extra)
-    return np.where(correlations > 0, np.sqrt(np.maximum(deviance, 0)), -gaussian)
+    return np.where(z_scores > 0, np.sqrt(np.maximum(deviance, 0)), z_scores)

@@ -15,7 +15,7 @@ from netinfer_core.states.features import Features
 from netinfer_core.states.scan import SURROGATES, Scan
 
 _FEWEST_BLOCKS = 24
-_BLOCKS_A_CHANGE = 12
+_BLOCKS_A_CHANGE = 8
 _MOST_CHANGES = 40
 _LOCAL_SHARE = 1 / 16
 
@@ -142,12 +142,12 @@ def _p_value(scans: list[Scan], boundaries: list[float], place: int) -> float:
 
 
 def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
-    """Return the contrast at a time, as a multiple of what 2% of surrogates reach anywhere."""
+    """Return the contrast at a time, as a multiple of what a tenth of surrogates reach anywhere."""
     stretch = scan.stretch(start, stop)
     if not stretch.contrast.any():
         return 0.0
     nearest = np.argsort(np.abs(stretch.times - time))[:3]
-    return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.98), 0.1))
+    return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.9), 0.1))
 
 
 def _sides(features: Features, start: float, time: float, stop: float) -> tuple[Array, Array]:

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from netinfer_core.base import progress
+from netinfer_core.base.data import TemporalNetwork
 from netinfer_core.states.assemblies import Layering, is_absolute
 from netinfer_core.states.communities import Multilayer
-from netinfer_core.states.layers import activity_of
+from netinfer_core.states.layers import activity_of, layer_weights
 from netinfer_core.states.result import Choice, States
 from netinfer_core.states.settings import StateSettings
 from netinfer_core.states.timeline import Timeline
@@ -17,8 +18,10 @@ from netinfer_core.states.timeline import Timeline
 class Detector:
     """One recording, analysed under any number of settings that share work where they can."""
 
-    def __init__(self, recording: Any, seed: int, variable: str | None = None) -> None:
-        self.activity, self.seed = activity_of(recording, variable), seed
+    def __init__(
+        self, recording: Any, seed: int, variable: str | None = None, whitening: str = "off"
+    ) -> None:
+        self.activity, self.seed = activity_of(recording, variable, whitening), seed
         self.timeline = Timeline(self.activity, seed)
         self._layerings = lru_cache(3)(self._layering)
 
@@ -35,11 +38,16 @@ class Detector:
         with progress.stage("Looking for changes", 0.3, 0.5):
             if settings.window is not None:  # Refuse a bad window before the slow part.
                 self.timeline.edges(settings, scale)
-            changes, change_score = self.timeline.changes_at(scale, settings.significance)
+            changes, change_score = self.timeline.changes(settings)
         with progress.stage("Correlating", 0.5, 0.6):
             layering, window, choices = self.layering(settings)
         with progress.stage("Finding communities", 0.6, 1):
             found = layering.group(settings)
+        if self.activity.whitened and settings.whitening == "auto":
+            reason = (
+                "The signals change so slowly that a window would hold few independent samples."
+            )
+            choices = [Choice("whitening", "on", reason), *choices]
         links = found.interlayer_weight * np.where(found.weakened, settings.weakening, 1)
         problem = layering.problem(settings.null, is_absolute(settings))
         return States(
@@ -53,6 +61,7 @@ class Detector:
             window=window,
             time_scale=scale,
             baseline=layering.baseline,
+            whitened=self.activity.whitened,
             absolute=is_absolute(settings),
             resolution=found.resolution,
             interlayer_weight=found.interlayer_weight,
@@ -69,14 +78,6 @@ class Detector:
             time_unit=self.activity.time_unit,
         )
 
-    def problem(self, result: States) -> Multilayer:
-        """Rebuild the layers and the null that gave a result."""
-        edges = self.activity.edges_of(result.windows)
-        layering = Layering(
-            self.activity, edges, result.time_scale, result.baseline, list, self.seed
-        )
-        return layering.problem(result.settings.null, result.absolute)
-
     def _layering(
         self, window: float | None, scale: float | None, baseline: float | None, significance: float
     ) -> tuple[Layering, float, list[Choice]]:
@@ -87,12 +88,25 @@ class Detector:
         edges, window, for_window = self.timeline.edges(settings, scale)
 
         def regroupings() -> list[float]:
-            changes = self.timeline.changes_at(scale, significance)[0]
+            changes = self.timeline.changes(settings)[0]
             return [change.time for change in changes if change.synchrony]
 
         baseline = self.timeline.baseline(settings, scale)
         layering = Layering(self.activity, edges, scale, baseline, regroupings, self.seed)
         return layering, window, for_scale + for_window
+
+
+def problem_of(result: States, recording: Any, layers: slice = slice(None)) -> Multilayer:
+    """Rebuild the layers and the null that gave a result."""
+    whitening = "on" if result.whitened else "off"
+    activity = activity_of(recording, result.settings.variable, whitening)
+    edges = activity.edges_of(result.windows)
+    windows = np.c_[edges[:-1], edges[1:]][layers]
+    weights = layer_weights(activity, windows, result.time_scale, result.baseline)
+    network = TemporalNetwork(
+        np.abs(weights) if result.absolute else weights, windows, result.names
+    )
+    return Multilayer(network, result.settings.null)
 
 
 def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
@@ -109,4 +123,4 @@ def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
     [40, 20, 40, 20]
     """
     chosen = StateSettings(**settings)
-    return Detector(recording, seed, chosen.variable).detect(chosen)
+    return Detector(recording, seed, chosen.variable, chosen.whitening).detect(chosen)

@@ -9,11 +9,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from netinfer_core.base.records import Array
-from netinfer_core.states.chance import Chance, surprise
+from netinfer_core.states.chance import Chance, surprise, unskewed
 from netinfer_core.states.labels import in_assembly
 
 _MEMBER_COST = 3.0
-_ASSEMBLY_COST = 3.0
+_ASSEMBLY_COST = 4.0
 
 
 class Evidence(ABC):
@@ -24,7 +24,7 @@ class Evidence(ABC):
 
     @abstractmethod
     def _ties(self, labels: Array) -> Array:
-        """Return `[(tie, precision, density), layer, unit]` to the rest of each unit's community."""
+        """Return `[(tie, precision, density), layer, unit]` to the rest of each community."""
 
     @abstractmethod
     def _z_scores(self, tie: Array, precision: Array, density: Array) -> Array:
@@ -42,51 +42,55 @@ class Evidence(ABC):
         """Return labels, as `numbered` gives them, less the chance members, and the worth left."""
         layers, units = labels.shape
         alone = np.broadcast_to(np.arange(units), labels.shape)
+        states = np.broadcast_to(self.states[:, None], labels.shape)
+        # Joining or leaving is free at a change, and elsewhere costs the choice of a layer.
+        price = np.log(np.bincount(self.states)[self.states[1:]]) * (np.diff(self.states) == 0)
         while True:
             labels = np.where(in_assembly(labels), labels, alone)
             grouped = labels >= units
             if not grouped.any():
                 return labels, 0.0
-            ties = self._ties(labels)[:, grouped]
-            begins = np.vstack([np.ones(units, bool), labels[1:] != labels[:-1]])
-            stays = begins.T.cumsum().reshape(units, layers).T[grouped]
+            ties, moves = self._ties(labels)[:, grouped], labels[1:] != labels[:-1]
+            paid = moves * price[:, None]
+            fees = (np.pad(paid, ((1, 0), (0, 0))) + np.pad(paid, ((0, 1), (0, 0))))[grouped]
+            stays = np.pad(moves, ((1, 0), (0, 0)), constant_values=True).T.cumsum()
             sizes = np.array([np.bincount(row)[row] for row in labels])[grouped]
-            states = np.broadcast_to(self.states[:, None], labels.shape)[grouped]
-            worth, stay = self._worth(ties, stays)
-            length = np.bincount(stay)
-            rivals = units * length / np.bincount(stay, sizes) * np.sqrt(layers / length)
-            worth -= _MEMBER_COST + np.log(rivals) / 2
-            fails = worth[stay] < 0
-            fails |= self._by_chance(ties, labels[grouped], states, alone[grouped], ~fails)
+            worth, tie, stay = self._worth(ties, stays.reshape(units, layers).T[grouped])
+            rivals = units * np.bincount(stay) / np.bincount(stay, sizes)
+            worth -= _MEMBER_COST + (np.log(rivals) + np.bincount(stay, fees)) / 2
+            # A real stay must not carry a unit on through a state in which it has left.
+            part_worth, part_tie, part = self._worth(ties, stay * layers + states[grouped])
+            fails = (part_worth[part] < _MEMBER_COST) & (part_tie[part] < tie[stay] / 2)
+            if not fails.any():
+                fails = worth[stay] < 0
+            if not fails.any():
+                groups = labels[grouped].astype(np.int64) * layers + states[grouped]
+                fails = self._by_chance(ties, groups, alone[grouped], fees)
             if not fails.any():
                 return labels, float(worth.sum())
             labels[grouped] = np.where(fails, alone[grouped], labels[grouped])
 
-    def _worth(self, ties: Array, keys: Array) -> tuple[Array, Array]:
-        """Pool the ties that share a key. Return z² / 2 for each pool, and each tie's pool."""
+    def _worth(self, ties: Array, keys: Array) -> tuple[Array, Array, Array]:
+        """Pool the ties that share a key. Return each pool's z² / 2 and mean, and each tie's pool."""
         pool = np.unique(keys, return_inverse=True)[1]
         precision = np.bincount(pool, ties[1]) + 1e-300
         tie, density = (np.bincount(pool, part * ties[1]) / precision for part in ties[::2])
-        return np.maximum(self._z_scores(tie, precision + 1e-12, density), 0) ** 2 / 2, pool
+        return np.maximum(self._z_scores(tie, precision, density), 0) ** 2 / 2, tie, pool
 
-    def _by_chance(
-        self, ties: Array, labels: Array, states: Array, units: Array, kept: Array
-    ) -> Array:
-        """Mark assemblies that, within one state, are no better than the best set of their size."""
+    def _by_chance(self, ties: Array, groups: Array, units: Array, fees: Array) -> Array:
+        """Mark the groups that are no better than the best chance set of their size."""
         from scipy.special import gammaln
 
-        layers, count = self.weights.shape[:2]
-        group = np.unique(labels.astype(np.int64) * layers + states, return_inverse=True)[1]
-        worth, member = self._worth(
-            ties * np.array([kept | True, kept, kept | True]), group * count + units
-        )
+        count = self.weights.shape[1]
+        group = np.unique(groups, return_inverse=True)[1]
+        worth, _, member = self._worth(ties, group * count + units)
         group_of = np.zeros(len(worth), int)
         group_of[member] = group
-        size = np.bincount(group_of, worth > 0)
+        size = np.bincount(group_of)
         sets = gammaln(count + 1) - gammaln(size + 1) - gammaln(count - size + 1)
-        spans = np.log(np.maximum(layers * size / np.bincount(group), 1))
         # Both ends of a link count it, hence the half.
-        return (np.bincount(group_of, worth) / 2 < sets + 2 * spans + _ASSEMBLY_COST)[group]
+        margin = (np.bincount(group_of, worth) - np.bincount(group, fees)) / 2 - sets
+        return np.asarray(margin[group] < _ASSEMBLY_COST)
 
     def _within(self, labels: Array) -> Array:
         """Return each unit's summed weight to its own community."""
@@ -148,6 +152,9 @@ class WeightEvidence(Evidence):
         mean = self.sums.mean() / self.pairs
         self.spread = float(np.sqrt(max(self.squares / self.pairs / len(weights) - mean**2, 0)))
         self.spread = max(self.spread, 1e-6 * abs(mean), 1e-30)
+        cubes = sum((((layer - mean) / self.spread) ** 3).sum(dtype=float) for layer in weights)
+        skewness = (cubes + len(weights) * units * (mean / self.spread) ** 3) / self.pairs
+        self.density = self.spread / max(skewness / len(weights), 0.05)
 
     def _ties(self, labels: Array) -> Array:
         within = self._within(labels)
@@ -159,10 +166,11 @@ class WeightEvidence(Evidence):
         explained = (within**2 / np.maximum(others, 1)).sum() + outside * background**2
         noise = (self.squares - explained) / max(self.pairs * len(labels) - within.size, 1)
         precision = others / max(noise, 0.01 * self.spread**2)
-        return np.array([within / np.maximum(others, 1) - background, precision, 0 * precision])
+        tie = within / np.maximum(others, 1) - background
+        return np.array([tie, precision, np.full(tie.shape, self.density)])
 
     def _z_scores(self, tie: Array, precision: Array, density: Array) -> Array:
-        return np.asarray(tie * np.sqrt(precision))
+        return unskewed(tie * np.sqrt(precision), density**2 * precision)
 
     def thresholds(self) -> Array:
         floor = max(self.sums.min() / self.pairs, 0)

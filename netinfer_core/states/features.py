@@ -6,6 +6,7 @@ blocks remains a fair test.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from netinfer_core.states.activity import Activity, Correlated
 from netinfer_core.states.chance import surprise
 
 _MOST_PAIRS = 20_000
+_MOST_PATTERNS = 8
+_LOUDEST = 2.5
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Features:
 
 
 def rate_features(activity: Activity) -> list[Features]:
-    """Return each unit's standardised level. Their sum gets the weight of all the rest."""
+    """Return the units' standardised levels and their sum, and the same with loud modes damped."""
     activity = activity.innovations()
     edges = activity.blocks(0)
     levels = activity.levels(edges)
@@ -50,26 +53,82 @@ def rate_features(activity: Activity) -> list[Features]:
     def standardised(levels: Array) -> Array:
         return np.nan_to_num((levels - mean)[:, varies] / spread[varies])
 
-    weight = varies.sum() ** 0.25 / max(standardised(levels).sum(axis=1).std(), 1.0) / 2
+    # An assembly's members fluctuate together, and would drown a change in any other direction.
+    each = standardised(levels)
+    sizes, directions = np.linalg.svd(each, full_matrices=False)[1:]
+    shrinking = 1 - np.minimum(_LOUDEST * np.median(sizes) / (sizes + 1e-12), 1)
+    loud, shrinking = directions[shrinking > 0], shrinking[shrinking > 0]
+    weight = varies.sum() ** 0.25 / max(each.sum(axis=1).std(), 1.0) / 2
 
-    def with_sum(levels: Array) -> Array:
+    def plain(levels: Array) -> Array:
         each = standardised(levels)
-        return np.column_stack([each, weight * each.sum(axis=1)])
+        return np.c_[each, weight * each.sum(axis=1)]
 
-    return [
-        Features(
-            "rates", edges, with_sum(levels), lambda e: with_sum(activity.levels(e)), activity.grain
+    def balanced(levels: Array) -> Array:
+        each = standardised(levels)
+        return np.asarray(each - (each @ loud.T * shrinking) @ loud)
+
+    def through(view: Callable[[Array], Array]) -> Features:
+        return Features(
+            "rates", edges, view(levels), lambda e: view(activity.levels(e)), activity.grain
         )
-    ]
+
+    return [through(plain), through(balanced)] if len(loud) else [through(plain)]
 
 
 def synchrony_features(activity: Activity, scale: float) -> list[Features]:
-    """Return the weights of all pairs and, so that a small assembly shows, of the strongest."""
+    """Return four views of the weights, each best for another kind of change.
+
+    They are all pairs; each unit's ties to the leading patterns, for units that move; the ties
+    between patterns, for large, weak assemblies; and the strongest pairs, for small ones.
+    """
     activity = activity.innovations()
-    edges = activity.blocks(scale)
-    count = len(activity.names)
-    first, second = np.triu_indices(count, 1)
-    standing = _standing(activity, edges, scale)[first, second]
+    edges, count = activity.blocks(scale), len(activity.names)
+    whole = activity.weights(activity.start, activity.stop, scale, float(np.diff(edges).mean()))
+    whole = (whole + whole.T) / 2
+    first, second, strong = _pairs(_standing(activity, whole, scale))
+    upper, lower = first * count + second, second * count + first
+    patterns = _patterns(whole)
+    between = np.triu_indices(patterns.shape[1])
+
+    def of_block(start: float, stop: float) -> Array:
+        weights = activity.weights(start, stop, scale, np.inf)
+        ties = weights @ patterns
+        pairs = weights.take(upper) + weights.take(lower)
+        return np.concatenate([pairs, ties.T.ravel(), (patterns.T @ ties)[between]])
+
+    def measure(edges: Array) -> Array:
+        return np.array([of_block(start, stop) for start, stop in pairwise(edges)])
+
+    values, grain = measure(edges), max(4 * scale, activity.least_span)
+
+    def part(first: int, last: int, together: int) -> Features:
+        """Take some columns, and give each run of `together` of them the same variance."""
+        variance = values[:, first:last].var(axis=0).reshape(-1, together).mean(axis=1)
+        weights = np.repeat((variance + 1e-6 * variance.max() + 1e-30) ** -0.5, together)
+        chosen = values[:, first:last] * weights
+        return Features(
+            "synchrony", edges, chosen, lambda e: measure(e)[:, first:last] * weights, grain
+        )
+
+    pairs, ties = len(upper), len(upper) + patterns.size
+    found = [part(0, pairs, pairs), part(pairs, ties, count), part(ties, values.shape[1], 1)]
+    return [*found, part(0, strong, strong)] if 0 < strong < pairs / 2 else found
+
+
+def _standing(activity: Activity, whole: Array, scale: float) -> Array:
+    """Return a z score for each pair over the whole recording."""
+    if not isinstance(activity, Correlated):
+        return np.asarray((whole - whole.mean()) / (whole.std() + 1e-30))
+    density = activity.density(activity.start, activity.stop, scale)
+    variance = np.array(1 / activity.samples(activity.duration, scale))
+    return surprise(whole, variance, np.outer(density, density))
+
+
+def _pairs(standing: Array) -> tuple[Array, Array, int]:
+    """Return the pairs to watch, strongest first, and how many of them stand above chance."""
+    first, second = np.triu_indices(len(standing), 1)
+    standing = standing[first, second]
     strong = int((standing > np.sqrt(2 * np.log(len(standing) + 1))).sum())
     order = np.argsort(-standing, kind="stable")
     if len(order) > _MOST_PAIRS:
@@ -77,27 +136,11 @@ def synchrony_features(activity: Activity, scale: float) -> list[Features]:
         reach = int(np.clip(2 * strong, _MOST_PAIRS, len(order)))
         places = np.linspace(0, reach - 1, _MOST_PAIRS).astype(int)
         order, strong = order[places], int(places.searchsorted(strong))
-    upper, lower = first[order] * count + second[order], second[order] * count + first[order]
-
-    def measure(edges: Array) -> Array:
-        spans = zip(edges[:-1], edges[1:], strict=True)
-        layers = (activity.weights(start, stop, scale, np.inf) for start, stop in spans)
-        return np.array([layer.take(upper) + layer.take(lower) for layer in layers])
-
-    values = measure(edges)
-    grain = max(4 * scale, activity.least_span)
-    found = [Features("synchrony", edges, values, measure, grain)]
-    if 0 < strong < len(order) / 2:
-        few = values[:, :strong]
-        found.append(Features("synchrony", edges, few, lambda e: measure(e)[:, :strong], grain))
-    return found
+    return first[order], second[order], strong
 
 
-def _standing(activity: Activity, edges: Array, scale: float) -> Array:
-    """Return a z score for each pair over the whole recording."""
-    whole = activity.weights(activity.start, activity.stop, scale, float(np.diff(edges).mean()))
-    if not isinstance(activity, Correlated):
-        return np.asarray((whole + whole.T - 2 * whole.mean()) / (2 * whole.std() + 1e-30))
-    density = activity.density(activity.start, activity.stop, scale)
-    variance = np.array(1 / activity.samples(activity.duration, scale))
-    return surprise(whole, variance, np.outer(density, density))
+def _patterns(whole: Array) -> Array:
+    """Return the eigenvectors that stand above noise, whose reach the lowest shows, and one more."""
+    sizes, vectors = np.linalg.eigh(whole)
+    count = min(int((sizes > -1.5 * sizes[0]).sum()) + 1, _MOST_PATTERNS)
+    return np.ascontiguousarray(vectors[:, -count:])

@@ -1,6 +1,7 @@
 """From a recording to a stack of layers, one for each window of time."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ MOST_LAYERS = 2000
 MOST_WEIGHTS = 2**29
 
 
-def activity_of(recording: Any, variable: str | None = None) -> Activity:
+def activity_of(recording: Any, variable: str | None = None, whitening: str = "off") -> Activity:
     """Return a recording as state detection sees it."""
     parts = recording if isinstance(recording, tuple | list) and recording else [recording]
     are_runs = all(isinstance(part, Trajectory) for part in parts)
@@ -30,7 +31,9 @@ def activity_of(recording: Any, variable: str | None = None) -> Activity:
     if not 2 <= (units := len(parts[0].names)) <= MOST_UNITS:
         raise NetinferError(f"States need from 2 to {MOST_UNITS:,} units, and there are {units:,}.")
     if are_runs:
-        return Signals(parts, variable)
+        signals = Signals(parts, variable)
+        whitens = whitening == "on" or (whitening == "auto" and signals.is_sluggish)
+        return signals.innovations() if whitens else signals
     return Spikes(recording) if isinstance(recording, SpikeTrains) else Stack(recording)
 
 
@@ -56,7 +59,7 @@ def aligned_edges(activity: Activity, window: float, changes: Sequence[float]) -
     ends = [activity.start, *sorted(changes), activity.stop]
     parts = [
         np.linspace(start, stop, max(round((stop - start) / window), 1), endpoint=False)
-        for start, stop in zip(ends[:-1], ends[1:], strict=True)
+        for start, stop in pairwise(ends)
     ]
     return np.append(np.concatenate(parts), activity.stop)
 

@@ -61,6 +61,7 @@ class States(Record):
     window: float
     time_scale: float
     baseline: float
+    whitened: bool
     absolute: bool
     resolution: Any
     interlayer_weight: Any

@@ -6,6 +6,7 @@ how many units or pairs there are.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -13,6 +14,7 @@ from numba import njit
 from netinfer_core.base.records import Array
 
 SURROGATES = 499
+_FEWEST_TO_PERMUTE = 16
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Scan:
         self.edges, self.products, self.gap = edges, products, gap
         self._middles = (edges[:-1] + edges[1:]) / 2
         self._state = random.bit_generator.random_raw(1)
+        self._rounding = 1e-9 * np.abs(products).max() + 1e-300
         self._stretches: dict[tuple[int, int], Stretch] = {}
 
     def halved(self, random: np.random.Generator) -> "Scan":
@@ -50,21 +53,40 @@ class Scan:
         if span not in self._stretches:
             contrast, largest = np.zeros(max(last - first - 1, 0)), np.zeros(SURROGATES)
             if last - first >= 4:
-                similar = self.similarities(first, last)
-                pairs = similar[np.triu_indices(len(similar), 1)]
-                similar = (similar - pairs.mean()) / max(pairs.std(), 1e-6)
+                similar = _standardised(self.similarities(first, last))
                 _scan(similar, self.gap, self._state + np.uint64(first), contrast, largest)
+                if not self.gap and last - first < _FEWEST_TO_PERMUTE:
+                    largest = self._rotated(first, last)
             times = self.edges[first + 1 : max(last, first + 1)]
             self._stretches[span] = Stretch(times, contrast / self._inflation, largest)
         return self._stretches[span]
 
     def similarities(self, first: int, last: int) -> Array:
         """Return cosines about the stretch's mean, which make a loud block count as one."""
+        return self._cosines(self._centred(first, last))
+
+    def _centred(self, first: int, last: int) -> Array:
         part = self.products[first:last, first:last]
         means = part.mean(axis=0)
-        centred = part - means - means[:, None] + means.mean()
-        size = np.sqrt(np.maximum(centred.diagonal(), 1e-9 * np.abs(self.products).max() + 1e-300))
-        return np.asarray(centred / np.outer(size, size))
+        return np.asarray(part - means - means[:, None] + means.mean())
+
+    def _cosines(self, products: Array) -> Array:
+        size = np.sqrt(np.maximum(products.diagonal(0, -2, -1), self._rounding))
+        return np.asarray(products / size[..., None] / size[..., None, :])
+
+    def _rotated(self, first: int, last: int) -> Array:
+        """A few blocks have too few orders, so mix them by random rotations."""
+        count = last - first
+        draws = np.random.default_rng([int(self._state[0]), first]).normal(
+            size=(SURROGATES, count, count - 1)
+        )
+        axes = np.linalg.qr(draws - draws.mean(axis=1, keepdims=True))[0]
+        powers = np.linalg.eigvalsh(self._centred(first, last))[1:]
+        contrasts = np.zeros((SURROGATES, count - 1))
+        mixed = _standardised(self._cosines(axes * powers @ axes.transpose(0, 2, 1)))
+        for similar, contrast in zip(mixed, contrasts, strict=True):
+            _scan(similar, self.gap, self._state, contrast, np.zeros(0))
+        return np.asarray(contrasts.max(axis=1))
 
     def lagged(self, boundaries: list[float]) -> tuple[float, float]:
         """Return the memory left within the stretches between boundaries.
@@ -74,7 +96,7 @@ class Scan:
         """
         next_door, near, count, variance = 0.0, 0.0, 1e-9, 1e-9
         places = self._middles.searchsorted(boundaries)
-        for first, last in zip(places[:-1], places[1:], strict=True):
+        for first, last in pairwise(places):
             if last - first >= 6:
                 similar = self.similarities(first, last)
                 far = similar[np.triu_indices(len(similar), 2)]
@@ -92,6 +114,12 @@ class Scan:
         first, second, third = (similar.diagonal(lag).mean() for lag in (1, 2, 3))
         shared = (first - second) - max(second - third, 0) / 2
         return 1 + 2 * float(np.clip(shared / max(1 - second, 0.05), 0, 0.5))
+
+
+def _standardised(similar: Array) -> Array:
+    pairs = similar[..., *np.triu_indices(similar.shape[-1], 1)][..., None, :]
+    spread = np.maximum(pairs.std(axis=-1, keepdims=True), 1e-3)
+    return np.ascontiguousarray((similar - pairs.mean(axis=-1, keepdims=True)) / spread)
 
 
 @njit(cache=True, nogil=True)

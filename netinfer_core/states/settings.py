@@ -69,6 +69,9 @@ class StateSettings(Settings):
     significance: float = setting(
         0.02, "Significance", "The chance of any false change in a recording.", ge=0.002, le=0.2
     )
+    whitening: Literal["auto", "on", "off"] = setting(
+        "auto", "Whitening", "Removes from signals what their own past predicts."
+    )
     variable: str | None = setting(
         None, "Variable", "Which variable of a trajectory to use; the first by default."
     )

@@ -13,6 +13,7 @@ from netinfer_core.states.activity import BLOCKS, Correlated
 
 _SAMPLES_A_BLOCK = 4
 _SAMPLES_A_WINDOW = 100
+_FEWEST_INDEPENDENT = 500
 
 
 class Signals(Correlated):
@@ -51,14 +52,14 @@ class Signals(Correlated):
         stop: float,
         scale: float,
         baseline: float,
-        shifts: np.random.Generator | None = None,
+        shifts: Array | None = None,
     ) -> Array:
         values = self._between(start, stop)
         pieces = np.clip((stop - start) / baseline + 1e-6, 1, max(len(values) // 2, 1))
         values = np.concatenate([_centred(part) for part in np.array_split(values, int(pieces))])
         values = self._smoothed(values, scale)
         if shifts is not None and len(values):
-            offsets = shifts.integers(len(values), size=len(self.names))
+            offsets = (shifts * len(values)).astype(int)
             values = np.array([np.roll(v, k) for v, k in zip(values.T, offsets, strict=True)]).T
         return values.T @ values
 
@@ -99,17 +100,28 @@ class Signals(Correlated):
     def innovations(self) -> "Signals":
         return self._innovations
 
+    @property
+    def is_sluggish(self) -> bool:
+        """Whether channels remember so long that a window would hold few independent samples."""
+        squares = self._memory[self._memory != 0] ** 2
+        memory = float(np.median(squares)) if len(squares) else 0.0
+        return memory > 0.6 and len(self.times) * (1 - memory) / (1 + memory) < _FEWEST_INDEPENDENT
+
+    @cached_property
+    def _memory(self) -> Array:
+        values = _centred(self.values)
+        power = np.einsum("ij,ij->j", values, values)
+        return np.einsum("ij,ij->j", values[1:], values[:-1]) / np.maximum(power, 1e-300)
+
     @cached_property
     def _innovations(self) -> "Signals":
         """Remove a first-order autoregression from each channel."""
         values = _centred(self.values)
-        power = np.einsum("ij,ij->j", values, values)
-        memory = np.einsum("ij,ij->j", values[1:], values[:-1]) / np.maximum(power, 1e-300)
         values[np.isnan(self.values)] = np.nan
-        values[1:] -= memory * values[:-1]
+        values[1:] -= self._memory * values[:-1]
         values[self._run_starts] = np.nan
         whitened = copy(self)
-        whitened.values = values
+        whitened.values, whitened._innovations, whitened.whitened = values, whitened, True
         return whitened
 
     def _smoothed(self, values: Array, scale: float) -> Array:

@@ -1,5 +1,7 @@
 """Spike trains as activity."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from netinfer_core.base.data import SpikeTrains
@@ -28,7 +30,7 @@ class Spikes(Correlated):
         self._times, self._units = np.empty(self.points), np.empty(self.points, np.int32)
         # Sorting a stretch at a time stays in the cache, so time is linear in the spikes.
         places = self._places(np.linspace(self.start, self.stop, 2 + self.points // 200_000))
-        for lows, highs in zip(places[:-1], places[1:], strict=True):
+        for lows, highs in pairwise(places):
             times = np.concatenate(
                 [t[a:b] for t, a, b in zip(self.trains, lows, highs, strict=True)]
             )
@@ -42,13 +44,13 @@ class Spikes(Correlated):
         stop: float,
         scale: float,
         baseline: float,
-        shifts: np.random.Generator | None = None,
+        shifts: Array | None = None,
     ) -> Array:
         part = self._between(start, stop)
         times, units = (self._times[part] - start) / scale, self._units[part]
         length = (stop - start) / scale
         if shifts is not None:
-            times += shifts.uniform(0, length, len(self.names))[units]
+            times += (shifts * length)[units]
             times[times > length] -= length
             order = times.argsort()
             times, units = times[order], units[order]

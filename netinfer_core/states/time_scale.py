@@ -7,10 +7,10 @@ import numpy as np
 from netinfer_core.base import progress
 from netinfer_core.base.records import Array, Record
 from netinfer_core.states.activity import Correlated, correlation
-from netinfer_core.states.chance import Chance, measure_chance, surprise
+from netinfer_core.states.chance import Chance, measure_chance, random_shifts, surprise
 
 _NOTABLE = 2.5
-_CLEAR = 4.0
+_CLEAR, _AMPLE = 4.0, 150.0
 _MOST_POINTS = 1_000_000
 _MOST_WINDOWS = 8
 _SCALES_A_RECORDING = 100
@@ -37,8 +37,14 @@ class ScaleSearch(Record):
             return float(self.scales[len(self.scales) // 3] if self.scales[0] else 0)
         return float(self.scales[np.argmax(self.evidence >= 0.95 * self.evidence.max())])
 
+    @property
+    def quickest(self) -> float:
+        """The finest scale with evidence to spare."""
+        ample = self.evidence >= max(0.3 * self.evidence.max(), _AMPLE)
+        return min(float(self.scales[ample].min(initial=np.inf)), self.best)
 
-def search_scales(activity: Correlated, windows: Array, shifts: np.random.Generator) -> ScaleSearch:
+
+def search_scales(activity: Correlated, windows: Array, random: np.random.Generator) -> ScaleSearch:
     """Compare each scale's correlations with surrogates, in windows that hold no change of rate.
 
     A large recording is judged on the middle of each window.
@@ -51,14 +57,15 @@ def search_scales(activity: Correlated, windows: Array, shifts: np.random.Genera
     windows = windows + np.diff(windows) * (1 - share) / 2 * [1, -1]
     scales = activity.scales(np.diff(windows).sum() / _SCALES_A_RECORDING * 1.01)
     pairs = len(activity.names) * (len(activity.names) - 1) / 2
+    shifts, apart = random_shifts(len(activity.names), random)
     evidence = []
     for scale in progress.tracked(scales, "Choosing the time scale"):
         baseline = activity.baseline(scale) * _BASELINE_SHARE
-        chance = measure_chance(activity, windows, scale, baseline, shifts)
-        real, shifted = (
-            _notable([activity.covariance(*w, scale, baseline, by) for w in windows], chance)
-            for by in (None, shifts)
-        )
+        chance = measure_chance(activity, windows, scale, baseline, random)
+        real = _notable([activity.covariance(*w, scale, baseline) for w in windows], chance)
+        kept = apart | np.eye(len(apart), dtype=bool)
+        surrogates = [activity.covariance(*w, scale, baseline, shifts) * kept for w in windows]
+        shifted = _notable(surrogates, chance) * 2 * pairs / apart.sum()
         # One pair at z = 4.5 adds 4, and chance adds about 0.001 of variance for each pair.
         evidence.append((real - shifted) / np.sqrt(2 + 0.004 * pairs * len(windows)))
     return ScaleSearch(scales, np.array(evidence))

@@ -17,6 +17,7 @@ from netinfer_core.states.settings import StateSettings
 from netinfer_core.states.time_scale import ScaleSearch, search_scales
 
 _FEWEST_LAYERS, _MOST_LAYERS = 10, 24
+_SCALES_FOR_BLOCKS = 1200
 _MOST_PIECES = 1e6
 
 
@@ -25,7 +26,7 @@ class Timeline:
 
     def __init__(self, activity: Activity, seed: int) -> None:
         self.activity, self.seed = activity, seed
-        self.changes_at = cache(self._changes_at)
+        self._changes = cache(self._changes_at)
 
     @cached_property
     def scale_search(self) -> ScaleSearch | None:
@@ -93,10 +94,20 @@ class Timeline:
                 if window > needed
                 else f"A window with {holds} would leave too few layers."
             )
-        changes = [change.time for change in self.changes_at(scale, settings.significance)[0]]
+        changes = [change.time for change in self.changes(settings)[0]]
         reason += " Windows stretch or shrink so that none straddles a change." * bool(changes)
         choice = Choice("window", self._text(window), reason)
         return aligned_edges(activity, window, changes), window, [choice]
+
+    def changes(self, settings: StateSettings) -> tuple[tuple[Change, ...], ChangeScore]:
+        """Return the changes, which do not depend on the window."""
+        scale = settings.time_scale
+        if scale is None and (search := self.scale_search):
+            # Finer smoothing allows shorter blocks, which dates changes that follow closely.
+            scale = float(
+                np.clip(self.activity.duration / _SCALES_FOR_BLOCKS, search.quickest, search.best)
+            )
+        return self._changes(scale or 0.0, settings.significance)
 
     def _changes_at(
         self, scale: float, significance: float

@@ -92,6 +92,7 @@ def methods(result: States) -> tuple[str, tuple[str, ...]]:
             f"We cut the recording into {len(result.windows)} windows of about {result.window:.3g} "
             f"{unit} and took Pearson correlations{smoothing * bool(result.time_scale)}"
         )
+        layers += ", each signal less its first-order autoregression" * result.whitened
         if 2 * result.baseline <= np.diff(result.windows).max():
             layers += f", about means over {result.baseline:.3g} {unit}"
     sentences = [
