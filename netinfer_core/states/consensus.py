@@ -51,11 +51,6 @@ class Consensus(Component):
         """A sentence for a methods section."""
 
     @abstractmethod
-    def partitions(
-        self, problem: Multilayer, resolution: Any, interlayer_weight: Any, updates: Any, seed: int
-    ) -> Array:
-        """Return `labels[run, layer, node]`."""
-
     def find(
         self, problem: Multilayer, resolution: Any, interlayer_weight: Any, updates: Any, seed: int
     ) -> Agreement:
@@ -67,10 +62,6 @@ class Consensus(Component):
         >>> found.labels.tolist(), found.confidence.tolist()
         ([[0, 0, 1, 1]], [[1.0, 1.0, 1.0, 1.0]])
         """
-        runs = self.partitions(problem, resolution, interlayer_weight, updates, seed)
-        labels, confidence = agree(runs, seed)
-        modularity = problem.modularity(labels, resolution, interlayer_weight * updates)
-        return Agreement(labels, confidence, modularity, len(runs))
 
 
 class SingleRun(Consensus, kind="single", label="Single run"):
@@ -84,10 +75,11 @@ class SingleRun(Consensus, kind="single", label="Single run"):
     def sentence(self) -> str:
         return "Modularity was maximised once."
 
-    def partitions(
+    def find(
         self, problem: Multilayer, resolution: Any, interlayer_weight: Any, updates: Any, seed: int
-    ) -> Array:
-        return problem.optimise(resolution, interlayer_weight * updates, seed).labels[None]
+    ) -> Agreement:
+        found = problem.optimise(resolution, interlayer_weight * updates, seed)
+        return Agreement(found.labels, np.ones(found.labels.shape, np.float32), found.modularity, 1)
 
 
 class FixedConsensus(Consensus, kind="fixed", label="Fixed consensus"):
@@ -103,11 +95,11 @@ class FixedConsensus(Consensus, kind="fixed", label="Fixed consensus"):
     def sentence(self) -> str:
         return f"Communities are the median partition of {self.runs} runs at these parameters."
 
-    def partitions(
+    def find(
         self, problem: Multilayer, resolution: Any, interlayer_weight: Any, updates: Any, seed: int
-    ) -> Array:
+    ) -> Agreement:
         axes = np.array([resolution] * self.runs), np.array([interlayer_weight])
-        return partitions_on(problem, axes, updates, seed)[:, 0]
+        return _voted(problem, axes, resolution, interlayer_weight, updates, seed)
 
 
 class SweepConsensus(Consensus, Plane, kind="sweep", label="Sweep consensus"):
@@ -124,11 +116,25 @@ class SweepConsensus(Consensus, Plane, kind="sweep", label="Sweep consensus"):
     def sentence(self) -> str:
         return f"Communities are the median partition over a grid of {self.cells} pairs of γ and ω."
 
-    def partitions(
+    def find(
         self, problem: Multilayer, resolution: Any, interlayer_weight: Any, updates: Any, seed: int
-    ) -> Array:
+    ) -> Agreement:
         axes = self.axes(resolution, interlayer_weight)
-        return np.concatenate(list(partitions_on(problem, axes, updates, seed)))
+        return _voted(problem, axes, resolution, interlayer_weight, updates, seed)
+
+
+def _voted(
+    problem: Multilayer,
+    axes: tuple[Array, Array],
+    resolution: Any,
+    interlayer_weight: Any,
+    updates: Any,
+    seed: int,
+) -> Agreement:
+    runs = partitions_on(problem, axes, updates, seed).reshape(-1, problem.layers, problem.nodes)
+    labels, confidence = agree(runs, seed)
+    modularity = problem.modularity(labels, resolution, interlayer_weight * updates)
+    return Agreement(labels, confidence, modularity, len(runs))
 
 
 def agree(runs: Array, seed: int) -> tuple[Array, Array]:
