@@ -1,3 +1,5 @@
+from .api import detect_states as detect_states
+from .api import reconstruct as reconstruct
 from .base.data import SpikeTrains as SpikeTrains
 from .base.data import TemporalNetwork as TemporalNetwork
 from .base.data import Trajectory as Trajectory
@@ -5,7 +7,7 @@ from .base.errors import NetinferError as NetinferError
 from .figures.export import export as export
 from .figures.panels import panels as panels
 from .formats.loading import load as load
-from .reconstruction.reconstruct import reconstruct as reconstruct
+from .formats.options import ReadOptions as ReadOptions
 from .reconstruction.result import Reconstruction as Reconstruction
 from .reconstruction.simulation import simulate as simulate
 from .runs.cluster import cluster_executor as cluster_executor
@@ -16,6 +18,5 @@ from .runs.saved import load_run as load_run
 from .runs.saved import save_run as save_run
 from .runs.spec import RunSpec as RunSpec
 from .states.communities import find_communities as find_communities
-from .states.detect import detect_states as detect_states
 from .states.result import States as States
 from .states.scenarios import Scenario as Scenario

@@ -191,6 +191,10 @@ def _wanders(values: Array) -> bool:
     return bool(np.mean(np.diff(values) < 0) > 0.3 and values.min() < 0)
 
 
+def _names_units(values: Array) -> bool:
+    return is_whole(values) and 1 < len(np.unique(values)) <= len(values) / 5
+
+
 def _event_times(cells: Cells, inquiry: Inquiry) -> Trains | None:
     """Read cells that have a row for each spike, with its time in one of the columns."""
     matrices = [array for array in cells.arrays if array.ndim == 2]
@@ -211,6 +215,10 @@ def _event_times(cells: Cells, inquiry: Inquiry) -> Trains | None:
     ]
     if not rising and inquiry.options.kind != "spikes":
         return None
+    if inquiry.options.time_column is None and any(map(_names_units, matrices[0].T[:200])):
+        if width == 2:
+            return None  # Each cell is a whole recording.
+        rising = []
     fractional = [k for k in rising if not all(is_whole(array[:, k]) for array in matrices)]
     likely = fractional or rising
     default = str(likely[0] + 1) if len(likely) == 1 else None

@@ -14,7 +14,7 @@ from netinfer_core.formats.cells import decimal_mark, is_number, is_word, number
 from netinfer_core.formats.contents import Column, Table, label_of
 from netinfer_core.formats.header import Row, find_header, is_comment, trimmed
 from netinfer_core.formats.inquiry import Inquiry
-from netinfer_core.formats.words import role_of
+from netinfer_core.formats.words import plain_name, role_of
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -44,7 +44,7 @@ class TableBuilder:
         ]
         self.parts: list[list[Array]] = [[] for _ in self.names]
         self.faults: dict[int, str] = {}
-        self.blanks: list[int] = []
+        self.blanks: list[Array] = []
         self.rows = 0
         self.short: int | None = None
 
@@ -56,7 +56,7 @@ class TableBuilder:
         if role in ("time", "clock"):
             return False
         is_naming = (role in _NAMING or padded) and (role == "unit" or not has_fractions)
-        return is_naming or sum(map(is_word, cells)) > len(numbers)
+        return is_naming or sum(map(is_word, cells)) > 4 * len(numbers)
 
     def _code(self, place: int, cell: str) -> int:
         codes = self.codes[place]
@@ -69,7 +69,6 @@ class TableBuilder:
         for raw in rows:
             row, line = trimmed(raw), self.header.start + self.rows + len(block) + 1
             if not row or is_comment(row) or row == self.header.cells:
-                self.blanks.append(self.rows + len(block))
                 row = []
             elif len(raw) < len(self.names):
                 self.short = self.short or line
@@ -77,6 +76,7 @@ class TableBuilder:
                 self._widen(len(row), line)
             block.append(row)
         self._check_size(len(block))
+        self.blanks.append(np.array([not row for row in block], bool))
         for place, codes in enumerate(self.codes):
             cells = [row[place] if place < len(row) else "" for row in block]
             if codes is None:
@@ -129,34 +129,33 @@ class TableBuilder:
             blank &= parts[-1] < 0
         for gathered, part in zip(self.parts, parts, strict=True):
             gathered.append(part)
-        self.blanks += (self.rows + np.flatnonzero(blank)).tolist()
+        self.blanks.append(blank)
         self.rows += len(block)
         return True
 
     def _check_size(self, rows: int) -> None:
         limits.check((self.rows + rows) * len(self.names), limits.MOST_VALUES, "values")
         limits.check(sum(len(codes or ()) for codes in self.codes), _MOST_LABELS, "different names")
-        limits.check(len(self.blanks), _MOST_LABELS, "blank lines")
 
     def table(self) -> Table:
         """Return what was gathered, without blank rows and without columns that hold nothing."""
-        first = self.header.start + 1
+        first, blanks = self.header.start + 1, np.flatnonzero(np.concatenate(self.blanks))
         lines: Array | range = range(first, first + self.rows)
-        if self.blanks:
-            lines = np.delete(np.arange(first, first + self.rows), self.blanks)
+        if blanks.size:
+            lines = np.delete(np.arange(first, first + self.rows), blanks)
         columns = []
         for place, (name, codes) in enumerate(zip(self.names, self.codes, strict=True)):
             values, self.parts[place] = np.concatenate(self.parts[place]), []
             column = Column(
-                name or str(place + 1),
-                np.delete(values, self.blanks) if self.blanks else values,
+                plain_name(name) or str(place + 1),
+                np.delete(values, blanks) if blanks.size else values,
                 None if codes is None else [self._label(text) for text in codes],
                 self.faults.get(place, ""),
                 bool(name),
             )
             if name or not column.blank.all():
                 columns.append(column)
-        breaks = np.unique(np.array(self.blanks, int) - np.arange(len(self.blanks)))
+        breaks = np.unique(blanks - np.arange(len(blanks)))
         return Table(
             columns, lines, breaks[(breaks > 0) & (breaks < len(lines))].tolist(), self.short
         )

@@ -10,18 +10,18 @@ import numpy as np
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
-from netinfer_core.formats.words import natural_order, role_of
+from netinfer_core.formats.words import natural_order, plain_name, role_of
 
 
 def is_whole(values: Array) -> bool:
     """Say whether every number is an integer. Most arrays that are not show it at once."""
-    return not any((np.abs(part - np.rint(part)) > 0).any() for part in (values[:64], values))
+    return not any((np.floor(part) < part).any() for part in (values[:64], values))
 
 
 def label_of(value: object) -> str:
     """Write a name, with 12.0 as 12."""
     text = f"{value:.17g}" if isinstance(value, float) and value.is_integer() else str(value)
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip())
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", plain_name(text))
 
 
 @dataclass(frozen=True, eq=False)

@@ -67,7 +67,9 @@ def find_header(rows: list[Row]) -> Header:
             above = [(k, row) for k, row in top[:first] if not _is_units(row)]
             if not above or not _fits(above[-1][1], body, width):
                 return Header([], top[first][0], [])
-            place = above[-1][0]
+            place, row = above[-1]
+            if sum(map(is_number, row)) >= sum(map(is_word, row)) and row[0][:1].isdigit():
+                return Header([], place, [])  # A row of data with a fault in it.
     names = _uncommented(rows[place])
     if len(names) < width and _fits(rows[place], body, width):
         names = [""] * (width - len(names)) + names
@@ -75,7 +77,8 @@ def find_header(rows: list[Row]) -> Header:
     if below and any(numeric) and _is_units(below[1]):
         units = dict(enumerate(below[1]))
         for k, name in enumerate(names):
-            if role_of(name) in ("time", "start", "stop") and time_unit_in(units.get(k, "")):
+            is_timed = role_of(name) in ("time", "start", "stop") or len(set(below[1])) == 1
+            if is_timed and name and time_unit_in(units.get(k, "")):
                 names[k] = f"{name} ({units[k].strip('()[]')})"
         return Header(names, below[0] + 1, rows[place])
     return Header(names, place + 1, rows[place])

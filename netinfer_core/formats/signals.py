@@ -56,6 +56,8 @@ def trajectories(
         chosen = inquiry.choose("run", runs, "")
         runs = {chosen: runs[chosen]}
     rows = [_in_order(table, clock, part) for part in runs.values()]
+    if time and any((np.diff(part) < 0).any() for part in rows):
+        inquiry.notes.append(f"The rows are put in the order of column {time.name}.")
     times = [np.arange(len(part), dtype=float) if clock is None else clock[part] for part in rows]
     times, unit = _timed(times, time, table.rate, inquiry)
     low, high = inquiry.options.start, inquiry.options.stop

@@ -40,6 +40,8 @@ def long_trains(
         is_silent = np.isnan(times) & (np.bincount(codes)[codes] == 1)
         table.require_filled(time, is_missing & ~is_silent)
     kept = ~is_missing
+    if names[codes[-1]].casefold() == "total" and np.count_nonzero(codes == codes[-1]) == 1:
+        raise NetinferError(f"Line {table.lines[-1]:,} is a total, not a spike. Delete it.")
     if wells := _wells(table, units, codes, names):
         well_codes, well_names = wells
         question = (

@@ -1,19 +1,18 @@
 """Working out what a table holds, and which column is which."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from netinfer_core.base.data import Trajectory
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
+from netinfer_core.formats import layouts
 from netinfer_core.formats.contents import Block, Column, Table, Trains, is_whole
 from netinfer_core.formats.inquiry import Inquiry, matching
 from netinfer_core.formats.signals import trajectories
-from netinfer_core.formats.spikes import long_trains, look_like_trains, unpadded
-from netinfer_core.formats.words import listed, time_unit_in
+from netinfer_core.formats.spikes import long_trains
+from netinfer_core.formats.words import time_unit_in
 
-_KINDS = ("spikes", "trajectory")
+_JUDGED = 100_000
 
 
 def understood(table: Table, inquiry: Inquiry) -> Trains | Block | list[Trajectory]:
@@ -22,21 +21,60 @@ def understood(table: Table, inquiry: Inquiry) -> Trains | Block | list[Trajecto
         raise NetinferError("It holds no rows of data.")
     if table.with_role("source") and table.with_role("target") and not table.with_role("time"):
         raise NetinferError("It lists links, not a recording. Give it as the truth.")
-    return _Roles(table, inquiry).content()
+    roles, kind = _Roles(table, inquiry), inquiry.options.kind
+    roles.take_by_name()
+    if not roles.time and inquiry.options.time_column is None:
+        if stack := layouts.stacked_matrices(table, roles.free, inquiry):
+            return stack
+        if not roles.take_spike_rows():
+            may_be_wide = roles.free and not roles.run and kind != "trajectory"
+            if may_be_wide and (trains := layouts.train_in_each(table, roles.free, inquiry)):
+                return trains
+            roles.take_clock()
+    elif roles.time and not roles.units and inquiry.options.unit_column is None:
+        roles.take_spike_rows()
+    roles.report()
+    time, run = next(iter(roles.time), None), next(iter(roles.run), None)
+    if time and roles.units:
+        values = [column for column in roles.free if column.labels is None]
+        keys = roles.time + roles.run
+        spread = layouts.row_for_each_node(table, keys, roles.units[0], values, inquiry)
+        if not spread:
+            return long_trains(table, time, roles.units, run, inquiry)
+        narrow, signals = spread
+        return trajectories(narrow, narrow.columns[0], run and narrow.columns[1], signals, inquiry)
+    if time and not roles.free:  # The spikes of a single unit.
+        return long_trains(table, time, [Column.of("unit", np.ones(len(table)))], run, inquiry)
+    if kind == "spikes":
+        setting, role = ("unit_column", "unit") if time else ("time_column", "time")
+        inquiry.ask(setting, f"Which column is the {role}?", [c.name for c in roles.free])
+    return trajectories(table, time, run, roles.free, inquiry)
 
 
-def _counts_rows(column: Column) -> bool:
-    values = column.values
-    is_numeric = column.labels is None and not column.fault
-    return is_numeric and is_whole(values) and len(np.unique(values)) == len(values)
+def _can_name(column: Column) -> bool:
+    return column.labels is not None or is_whole(column.values)
 
 
-def _labels_rows(column: Column) -> bool:
+def _variety(column: Column) -> float:
+    """Return the share of rows that bring a new value."""
+    values = column.values[:_JUDGED]
+    return len(np.unique(values)) / len(values)
+
+
+def _recurs(column: Column) -> bool:
     """Say whether a column's few distinct values could name units or runs."""
-    if column.labels is None and (column.fault or not is_whole(column.values)):
+    return _can_name(column) and _variety(column) <= 0.8 and column.blank.mean() < 0.1
+
+
+def _numbers_rows(column: Column) -> bool:
+    """Say whether a column is an index: unnamed, and the rows' numbers in any order."""
+    if column.named or column.labels is not None or not is_whole(column.values):
         return False
-    values = column.values[:100_000]
-    return not column.blank.any() and len(np.unique(values)) <= 0.8 * len(values)
+    return _variety(column) == 1
+
+
+def _is_clock(values: Array) -> bool:
+    return is_whole(values) or bool((np.diff(values) >= 0).all())
 
 
 def _is_even(values: Array) -> bool:
@@ -45,62 +83,31 @@ def _is_even(values: Array) -> bool:
 
 
 class _Roles:
-    """Gives columns their roles: from the options, else from their names, else from their values."""
+    """Gives columns their roles: from the options, else their names, else their values."""
 
     def __init__(self, table: Table, inquiry: Inquiry) -> None:
-        self.table, self.inquiry, self.kind = table, inquiry, inquiry.options.kind
+        self.table, self.inquiry, self.options = table, inquiry, inquiry.options
         self.names = [column.name for column in table.columns]
         self.free = list(table.columns)
-        self.is_named = any(column.named and column.role != "time" for column in table.columns)
-
-    def content(self) -> Trains | Block | list[Trajectory]:
-        options, table = self.inquiry.options, self.table
-        time, run = self._given("time_column"), self._given("run_column")
-        units = self._given("unit_column")
-        if options.time_column is None:
-            time = self._named_time()
-        if options.run_column is None:
-            run = self._take(table.with_role("run")[:1])
-        if options.unit_column is None and time:
-            units = self._named_units()
-        self._take(table.with_role("index"))
-        if self.kind == "layers" or (not self.kind and not time and self._is_stack()):
-            return self._stack()
-        if not time and options.time_column is None and not self._has_spike_rows():
-            if not run and (trains := self._wide_trains()):
-                return trains
-            self._refuse_untimed_spikes()
-            time, run = self._unnamed_clock(run)
-        elif not units and self.kind != "trajectory" and options.unit_column is None:
-            time, units = self._unnamed_spikes(time)
-        for setting, columns in ("time_column", time), ("unit_column", units), ("run_column", run):
-            if columns or not (units and setting == "run_column" and len(self.names) < 3):
-                self.inquiry.choices[setting] = [*self.names[:500], "none"]
-                self.inquiry.used[setting] = "+".join(c.name for c in columns) or "none"
-        one_run = run[0] if run else None
-        if time and units and not (self.kind != "spikes" and self._spread(time[0], units[0], run)):
-            return long_trains(table, time[0], units, one_run, self.inquiry)
-        if self.kind == "spikes" or (time and not self.free):
-            question = "Which column says which unit fired? It needs one beside the times."
-            self.inquiry.ask("unit_column", question, [column.name for column in self.free])
-        self.inquiry.choices.pop("unit_column", None)
-        if self.table is not table:
-            time, one_run = list(self.table.columns[:1]), self.table.columns[1] if run else None
-        elif self.is_named and self.free and not self.free[0].named:
-            self._take([self.free[0]] if _counts_rows(self.free[0]) else [])
-        return trajectories(self.table, time[0] if time else None, one_run, self.free, self.inquiry)
+        self.time = self._given("time_column")
+        self.units = self._given("unit_column")
+        self.run = self._given("run_column")
 
     def _take(self, columns: list[Column]) -> list[Column]:
         taken = [column for column in columns if column in self.free]
         self.free = [column for column in self.free if column not in taken]
         return taken
 
+    def _free(self, *roles: str) -> list[Column]:
+        return [column for column in self.table.with_role(*roles) if column in self.free]
+
     def _given(self, setting: str) -> list[Column]:
-        given = getattr(self.inquiry.options, setting)
+        given = getattr(self.options, setting)
         if given is None or (given.lower() == "none" and given not in self.names):
             return []
         columns = []
-        for part in [given] if matching(given, self.names) else given.split("+"):
+        joins = setting == "unit_column" and not matching(given, self.names)
+        for part in given.split("+") if joins else [given]:
             name = matching(part, self.names)
             if name is None and not (part.isdecimal() and 0 < int(part) <= len(self.names)):
                 self.inquiry.ask(setting, f"There is no column {part!r:.60}.", self.names)
@@ -108,38 +115,60 @@ class _Roles:
         self._take(columns)
         return columns
 
+    def report(self) -> None:
+        """Record each choice, so that a preview can show it and offer the others."""
+        taken = {"time_column": self.time, "unit_column": self.units, "run_column": self.run}
+        for setting, columns in taken.items():
+            self.inquiry.choices[setting] = [*self.names[:500], "none"]
+            self.inquiry.used[setting] = "+".join(column.name for column in columns) or "none"
+
+    def take_by_name(self) -> None:
+        """Take the columns whose names say what they are, and drop an index."""
+        first = self.table.columns[0]
+        is_index = _numbers_rows(first) and any(column.named for column in self.free)
+        self._take([first] * is_index + [c for c in self._free("index") if _can_name(c)])
+        if self.options.time_column is None:
+            self.time = self._named_time()
+        if self.options.run_column is None:
+            self.run = self._take([column for column in self._free("run") if _can_name(column)][:1])
+        if self.options.unit_column is None:
+            self.units = self._take(self._named_units())
+
     def _named_time(self) -> list[Column]:
-        columns = self._take(self.table.with_role("time", "clock"))
-        # "T" or "spikes" beside "time" is a signal, and a sample number is the same clock again.
+        columns = self._free("time", "clock")
+        # Beside "time", a "T" is a signal and a sample number is the same clock again.
         named = [column for column in columns if "time" in column.name.lower()]
         named = named or [column for column in columns if column.role == "time"] or columns
+        self._take(named + [c for c in columns if c.role == "clock" and _is_clock(c.values)])
         best = [column for column in named if time_unit_in(column.name) != "samples"] or named
-        units = {time_unit_in(column.name) for column in best}
-        if len(best) > 1 and not (len(units) == len(best) and "s" in units):
-            if len({column.name for column in best}) < len(best):
-                raise NetinferError(f"Two columns are both called {best[0].name!r}. Rename one.")
+        units = {time_unit_in(column.name): column for column in best}
+        if len(units) == len(best) and "s" in units and None not in units:
+            return [units["s"]]
+        if len({column.name for column in best}) < len(best):
+            raise NetinferError(f"Two columns are both called {best[0].name!r}. Rename one.")
+        if len(best) > 1:
             question = "Several columns could be the time. Which is it?"
             self.inquiry.ask("time_column", question, [column.name for column in best])
-        time = [column for column in best if time_unit_in(column.name) == "s"] or best
-        signals = [c for c in columns if c not in named and c.role == "time"]
-        self.free = [c for c in self.table.columns if c in self.free or c in signals]
-        return time
+        return best
 
     def _named_units(self) -> list[Column]:
-        def naming(*roles: str) -> list[Column]:
-            columns = [c for c in self.table.with_role(*roles) if c in self.free]
-            alone = len(self.free) == 1
-            return [c for c in columns if c.labels is not None or is_whole(c.values) or alone]
-
-        units, channels = naming("unit"), naming("channel")
+        is_pair = len(self.free) == 1 and bool(self.time)
+        units, channels, others = (
+            [column for column in self._free(role) if is_pair or _can_name(column)]
+            for role in ("unit", "channel", "identity")
+        )
         if len(units) > 1:
             self._require_same_groups(units[0], units[1], [unit.name for unit in units])
         elif units and channels:
             names = [units[0].name, channels[0].name]
             self._require_same_groups(units[0], channels[0], [f"{names[1]}+{names[0]}", *names])
-        loose = [c for c in naming("identity") if len(self.free) == 1 or _labels_rows(c)]
-        varied = [c for c in loose if len(self.free) <= 2 or np.ptp(c.values) > 0]
-        return self._take((units or channels or varied)[:1])
+        others = [c for c in others if is_pair or (len(self.free) <= 2 and _recurs(c))]
+        found = (units or channels or others)[:1]
+        # One row at each tick of a clock is a sample, whatever labels travel with it.
+        if found and self.time and not is_pair and _is_even(self.time[0].values[:_JUDGED]):
+            self._take(found)
+            return found * (self.options.kind == "spikes")
+        return found
 
     def _require_same_groups(self, unit: Column, other: Column, choices: list[str]) -> None:
         (codes, names), (others, labels) = unit.groups(), other.groups()
@@ -149,158 +178,74 @@ class _Roles:
             question = f"{unit.name!r} and {other.name!r} group the spikes differently."
             self.inquiry.ask("unit_column", f"{question} Which names the unit?", choices)
 
-    def _is_stack(self) -> bool:
-        size = len(self.free)
-        starts = list(range(size, len(self.table), size)) if size > 2 else []
-        return bool(starts) and list(self.table.breaks) == starts and not len(self.table) % size
-
-    def _stack(self) -> Block:
-        self.table.require_whole_rows()
-        columns = [column for column in self.free if column.labels is None]
-        if not columns or len(self.table) % len(columns):
-            message = f"{len(self.table)} rows of {len(columns)} numbers are not square matrices."
-            raise NetinferError(message, "kind", _KINDS)
-        values = np.column_stack([column.numbers() for column in columns])
-        names = [column.name for column in columns if column.named]
-        stack = values.reshape(-1, len(columns), len(columns))
-        return Block(stack, names=names, origin=self.table.origin)
-
-    def _has_spike_rows(self) -> bool:
-        """Say whether an unnamed table has a unit and a time in each row."""
-        columns = [c for c in self.free if len(self.free) == 2 or not _is_even(c.values)]
-        if self.inquiry.options.unit_column:
-            return True
-        if self.kind == "trajectory" or len(columns) != 2 or any(c.blank.any() for c in columns):
+    def take_spike_rows(self) -> bool:
+        """Take a unit and a time that their names do not give away: the unit's values recur."""
+        wanted, kind = 2 - len(self.time) - bool(self.units), self.options.kind
+        columns = self.free
+        if len(columns) == wanted + 1 and _numbers_rows(columns[0]):
+            columns = columns[1:]
+        if kind == "trajectory":
             return False
-        labels = [column for column in columns if _labels_rows(column)]
-        return bool(labels) and not any(_is_even(c.values) for c in columns if c not in labels)
-
-    def _unnamed_spikes(self, time: list[Column]) -> tuple[list[Column], list[Column]]:
-        """Find the unit among unnamed columns, as the one with few values that recur."""
-        columns = [c for c in self.free if len(self.free) <= 2 - len(time) or not _counts_rows(c)]
-        columns = columns if len(columns) >= 2 - len(time) else self.free[-2:]
-        if time:
-            clock = time[0].values[:100_000]
-            is_sampled = _is_even(clock) or (len(columns) > 1 and self.kind != "spikes")
-            labels = [c for c in columns if c.labels is not None or _labels_rows(c)]
-            if len(labels) != 1 or (is_sampled and (labels[0].labels is None or _is_even(clock))):
-                return time, []
-            if len(columns) > 1 and np.ptp(labels[0].values) == 0:
-                return time, []
-            if len(columns) > 1 and self.kind != "spikes":
-                return time, []
-            units = labels
-        else:
-            labels = sorted(filter(_labels_rows, columns), key=lambda c: len(np.unique(c.values)))
-            if not labels or len(columns) != 2:
-                return time, []
-            units, time = labels[:1], [column for column in columns if column is not labels[0]]
+        if len(columns) != wanted:
+            self._refuse_unclear_spikes(columns)
+            return False
+        labels = self.units or sorted(filter(_recurs, columns), key=_variety)[:1]
+        time = self.time or [column for column in columns if column not in labels]
+        if not labels or time[0].labels is not None:
+            return False
+        # Whole-numbered signals, as from a digitiser, recur too, and both columns do then.
+        values = time[0].values[:_JUDGED]
+        is_sampled = _is_even(values) or (values.min() < 0 and _recurs(time[0]))
+        if is_sampled and kind != "spikes" and not self.units and labels[0].labels is None:
+            return False
+        self._take(labels + time)
+        self.time, self.units = time, labels
         self.inquiry.notes.append(
-            f"Column {units[0].name} is read as the unit and column {time[0].name} as the time."
+            f"Column {labels[0].name} is read as the unit and column {time[0].name} as the time."
         )
-        self._take(time)
-        return time, self._take(units)
+        return True
 
-    def _refuse_untimed_spikes(self) -> None:
-        named = [c for c in self.table.with_role("unit", "channel") if _labels_rows(c)]
-        if self.kind == "spikes" or (named and not self.kind):
-            others = [column.name for column in self.free if column not in named]
-            self.inquiry.ask("time_column", "Which column holds the spike times?", others)
-
-    def _wide_trains(self) -> Trains | None:
-        """Read a column for each unit, or a row for each."""
-        if self.kind == "trajectory" or not self.free:
-            return None
-        first, *rest = self.free
-        is_index = not first.named and len(rest) > 0 and (first.labels or _is_even(first.values))
-        columns = rest if is_index and (self.is_named or first.labels) else self.free
-        if any(column.labels is not None for column in columns):
-            return None
-        arrays = [column.values for column in columns]
+    def _refuse_unclear_spikes(self, columns: list[Column]) -> None:
+        """Ask about a few columns of which one could name units, rather than read signals."""
         names = [column.name for column in columns]
-        if not self.is_named:
-            names = [str(self.table.origin + place) for place in range(len(arrays))]
-            rows = list(np.column_stack([array[:200] for array in arrays]))
-            along = self.inquiry.options.samples_along
-            if along == "last" or (
-                not along
-                and not look_like_trains(arrays)
-                and len(arrays) > 3
-                and look_like_trains(rows)
-            ):
-                arrays = list(np.column_stack(arrays))
-                names = [str(self.table.origin + place) for place in range(len(arrays))]
-                names = [first.labels[k] for k in first.values] if first.labels else names
-        if self.kind != "spikes" and not look_like_trains(arrays):
-            lengths = {len(unpadded(array)) for array in arrays if np.isnan(array[-1])}
-            if len(lengths) > max(1, len(arrays) // 2) or (
-                len(arrays) == 2 and lengths and min(lengths) < 0.9 * len(arrays[0])
-            ):
-                question = "Its columns differ in length but do not rise. What do they hold?"
-                self.inquiry.ask("kind", question, _KINDS)
-            return None
-        for column in columns:
-            column.numbers()
-        units = {time_unit_in(name) if name.endswith((")", "]")) else None for name in names}
-        unit = units.pop() if len(units) == 1 else None
-        return Trains([unpadded(array) for array in arrays], names, unit, self.table.rate)
+        if self.units:
+            self.inquiry.ask("time_column", "Which column holds the spike times?", names)
+        labels = [
+            c for c in columns[:4] if _recurs(c) and np.nanmin(c.values) < np.nanmax(c.values)
+        ]
+        if self.options.kind or not labels or len(labels) == len(columns) or len(columns) > 3:
+            return
+        times = self.time or [column for column in columns if column not in labels]
+        if not any(_is_even(np.unique(column.values[:_JUDGED])) for column in times):
+            question = f"Column {labels[0].name} could say which unit fired. Is it the unit?"
+            if self.options.unit_column is None and not self._marks_runs(columns):
+                self.inquiry.ask("unit_column", question, [*(c.name for c in labels), "none"])
 
-    def _unnamed_clock(self, run: list[Column]) -> tuple[list[Column], list[Column]]:
+    def _marks_runs(self, columns: list[Column]) -> bool:
+        """Say whether the first columns are a run and a clock that ticks steadily within it."""
+        if self.time or self.run or len(columns) < 3 or not _recurs(columns[0]):
+            return False
+        steps = np.diff(columns[1].values)[np.diff(columns[0].values) == 0]
+        in_blocks = (np.diff(columns[0].values) >= 0).all() and steps.size
+        return bool(in_blocks and steps.min() > 0 and np.std(steps) < 0.3 * np.mean(steps))
+
+    def take_clock(self) -> None:
         """Take leading columns for an index, a run and a time if their values say so."""
-        if self.inquiry.options.samples_along == "last" or len(self.free) < 2:
-            return [], run
-        first, second = self.free[:2]
-        if not first.named and _counts_rows(first):
-            if self.is_named or (len(self.free) > 2 and _is_even(second.values)):
-                self._take([first])
-        elif not run and not first.named and len(self.free) > 2 and _labels_rows(first):
-            if (np.diff(first.values) >= 0).all() and self._rises(second, [first]):
-                run = self._take([first])
-                self.inquiry.notes.append(f"Column {first.name} is read as the run.")
-        if len(self.free) < 2 or not self._rises(self.free[0], run):
-            return [], run
-        self.inquiry.notes.append(f"Column {self.free[0].name} rises, and is read as the time.")
-        return self._take(self.free[:1]), run
+        if len(self.free) > 2 and _numbers_rows(self.free[0]) and _is_even(self.free[1].values):
+            self._take(self.free[:1])
+        elif self.options.run_column is None and self._marks_runs(self.free):
+            self.run = self._take(self.free[:1])
+            self.inquiry.notes.append(f"Column {self.run[0].name} is read as the run.")
+        if len(self.free) > 1 and self._rises(self.free[0]):
+            self.time = self._take(self.free[:1])
+            self.inquiry.notes.append(f"Column {self.time[0].name} rises, and is read as the time.")
 
-    def _rises(self, column: Column, run: list[Column]) -> bool:
+    def _rises(self, column: Column) -> bool:
         if column.labels is not None or (column.named and len(self.table) < 10):
             return False
-        rises = np.diff(column.values) > 0
         # When every column rises, as unwrapped phases do, only even steps mark the clock.
         if all((np.diff(other.values) > 0).all() for other in self.free[:20]):
             return _is_even(column.values)
+        rises = np.diff(column.values) > 0
         rises[np.array(self.table.breaks, int) - 1] = True
-        return bool((rises | (np.diff(run[0].values) != 0) if run else rises).all())
-
-    def _spread(self, time: Column, unit: Column, run: list[Column]) -> bool:
-        """Turn a row for each node and time into a column for each node, if that is the layout."""
-        values = [c for c in self.free if c.labels is None and (c.named or not _counts_rows(c))]
-        if not values:
-            if self.kind:
-                raise NetinferError(
-                    "It has no values beside its times and units.", "kind", ["spikes"]
-                )
-            return False
-        codes, names = unit.groups()
-        counts = np.bincount(codes + 1)[1:]
-        if not self.kind and (len(names) < 2 or counts.min() < counts.max()):
-            return False
-        keys = np.column_stack([time.numbers(), *(column.values for column in run)])
-        _, firsts, rows = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        if (
-            len(np.unique(rows * len(names) + codes)) != len(firsts) * len(names)
-            or codes.min() < 0
-            or len(codes) != len(firsts) * len(names)
-        ):
-            if self.kind:
-                raise NetinferError(f"Each of {listed(names)} needs one row at every time.")
-            return False
-        grid = np.empty((len(firsts), len(names)), int)
-        grid[rows, codes] = np.arange(len(codes))
-        self.free = [
-            Column(name if len(values) == 1 else f"{name}.{c.name}", c.numbers()[grid[:, node]])
-            for node, name in enumerate(names)
-            for c in values
-        ]
-        self.table = replace(self.table, columns=[time, *run]).rows(firsts)
-        return True
+        return bool((rises | (np.diff(self.run[0].values) != 0) if self.run else rises).all())

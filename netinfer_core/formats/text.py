@@ -21,7 +21,7 @@ from netinfer_core.formats.inquiry import Inquiry
 _BLOCK = 2**21
 _LONGEST_LINE = 2**22
 _FIRST_LINES = 400
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
 
 
 def _encoding(file: Input) -> str | None:
@@ -30,8 +30,10 @@ def _encoding(file: Input) -> str | None:
     # Cut between characters, whichever of the encodings it is.
     cuts = range(2**16, len(file.head), 4)
     cut = next((place for place in cuts if file.head[place] < 0x80), None)
-    match = from_bytes(file.head[:cut], cp_isolation=_ENCODINGS, threshold=10).best()
-    return match and match.encoding
+    matches = from_bytes(file.head[:cut], cp_isolation=_ENCODINGS, threshold=10)
+    # Its ranking suits prose. Among numbers, one "µ" would lose to its misreading.
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    return next((name for name in _ENCODINGS if name in possible), None)
 
 
 def first_text(file: Input) -> str:

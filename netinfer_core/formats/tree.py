@@ -228,7 +228,8 @@ class _Finder:
             for leaf in leaves
         ]
         arrays = [leaf.array.values() for leaf in leaves]
-        unit = time_unit_in(_split(pattern)[1]) if role_of(_split(pattern)[1]) else None
+        name = _split(pattern)[1]
+        unit = time_unit_in(name) if role_of(name) == "time" else None
         return Cells(arrays, names, unit, self.rate(pattern), self.origin)
 
 

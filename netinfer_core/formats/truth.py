@@ -12,7 +12,7 @@ from netinfer_core.formats import limits
 from netinfer_core.formats.clock import in_seconds
 from netinfer_core.formats.contents import Block, Column, Content, Graph, Table, is_whole
 from netinfer_core.formats.inputs import input_at
-from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.inquiry import Inquiry, matching
 from netinfer_core.formats.loading import Path, blamed_on, contents_in
 from netinfer_core.formats.options import ReadOptions
 from netinfer_core.formats.reading import Reading, names_of, span_of
@@ -59,8 +59,19 @@ class _Nodes:
         in_file = [name.rpartition(".")[0] or name if is_dotted else name for name in columns]
         self.in_file = list(dict.fromkeys(in_file)) if {*self.names} <= {*in_file} else self.names
 
+    def spelled(self, names: Sequence[str]) -> list[str]:
+        """Spell names as the recording does, if only their letter case differs."""
+        known = set(self.in_file)
+        own = {n: n if n in known else matching(n, list(self.in_file)) or n for n in set(names)}
+        return [own[name] for name in names]
+
+    def knows(self, name: str) -> bool:
+        """Say whether the recording's file has a node of this name."""
+        return name in self.place or self.spelled([name])[0] in self.in_file
+
     def places(self, names: Sequence[str]) -> Array:
         """Return each name's place in the recording, or -1 if it was left out."""
+        names = self.spelled(names)
         if unknown := sorted(set(names) - set(self.in_file)):
             raise NetinferError(
                 f"It names nodes that the recording lacks: {listed(unknown, 5)}. "
@@ -74,7 +85,7 @@ class _Nodes:
             names = self.names if count == len(self.names) else self.in_file
         if len(names) != count:
             raise NetinferError(f"It has {count} nodes, but the recording has {len(self.names)}.")
-        rows = {name: row for row, name in enumerate(names)}
+        rows = {name: row for row, name in enumerate(self.spelled(names))}
         if len(rows) < len(names):
             raise NetinferError("It names a node twice.")
         if absent := [name for name in self.names if name not in rows]:
@@ -133,11 +144,14 @@ def _from_table(table: Table, nodes: _Nodes, recording: Recording) -> TrueNetwor
     labels = [c for c in table.with_role("community", "identity", "unit") if [c] != named[:1]]
     if named and labels:
         return _labelled(table, named[0], labels[0], nodes, recording)
-    if len(rest) == len(table) > 1 and all(column.named for column in rest):
-        across = nodes.order([column.name for column in rest], len(rest))
-        down = nodes.order(_texts(table, first), len(rest))
-        values = np.column_stack([column.numbers() for column in rest])[np.ix_(down, across)]
-        return _network(values.T if first.name.lower().startswith("source") else values)
+    across = [column for column in columns if column.named and nodes.knows(column.name)]
+    beside = [column for column in columns if column not in across]
+    if len(across) > 1 and beside:
+        title = beside[0]
+        down = nodes.order(_texts(table, title), len(table))
+        values = np.column_stack([_weights(table, column) for column in across])
+        values = values[np.ix_(down, nodes.order([c.name for c in across], len(across)))]
+        return _network(values.T if title.name.lower().startswith("source") else values)
     is_square = len(columns) == len(table) and all(column.labels is None for column in columns)
     if len(columns) in (2, 3) and not (is_square and len(table) == len(nodes.in_file)):
         ends = _texts(table, first), _texts(table, rest[0])
@@ -151,12 +165,21 @@ def _from_table(table: Table, nodes: _Nodes, recording: Recording) -> TrueNetwor
     return _from_array(np.column_stack(values), names, nodes, recording)
 
 
+def _weights(table: Table, column: Column) -> Array:
+    """Return a column's numbers. In a matrix with names, only the diagonal may be blank."""
+    values = column.numbers()
+    is_missing = ~np.isfinite(values)
+    if column.role == "weight" or is_missing.sum() > 1:
+        table.require_filled(column, is_missing)
+    return values
+
+
 def _links(
     table: Table, source: Column, target: Column, weights: list[Column], nodes: _Nodes
 ) -> TrueNetwork:
     others = [c for c in table.columns if c.named and c.labels is None and not c.role]
     weights = weights or (others if len(others) == 1 and source.role else [])
-    values = weights[0].numbers() if weights else np.ones(len(table))
+    values = _weights(table, weights[0]) if weights else np.ones(len(table))
     ends = _texts(table, source), _texts(table, target)
     return nodes.network(list(zip(*ends, values.tolist(), strict=True)))
 
@@ -178,7 +201,7 @@ def _labelled(
     limits.check(len(boundaries) * len(nodes.names), limits.MOST_CELLS, "labels")
     codes, names = label.groups()
     labels = np.tile(np.arange(len(nodes.names)) + len(names), (len(boundaries) - 1, 1))
-    units, middles = _texts(table, unit), (boundaries[1:] + boundaries[:-1]) / 2
+    units, middles = nodes.spelled(_texts(table, unit)), (boundaries[1:] + boundaries[:-1]) / 2
     if not set(units) & set(nodes.names):
         nodes.places(units)
     for row in np.argsort(starts, kind="stable"):

@@ -47,6 +47,11 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", spaced.casefold())
 
 
+def plain_name(text: str) -> str:
+    """Spell alike the names that look alike, whichever system typed them."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
 def time_unit_in(name: str) -> str | None:
     """Return the time unit that a name states.
 

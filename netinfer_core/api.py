@@ -1,0 +1,48 @@
+"""The analyses as a script calls them: on a recording, or on anything that `load` takes.
+
+Each imports its method when called, so that a script pays only for the one that it uses.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from netinfer_core.formats.loading import load
+
+if TYPE_CHECKING:
+    from netinfer_core.reconstruction.result import Reconstruction
+    from netinfer_core.states.detect import States
+
+
+def reconstruct(recording: Any, **settings: Any) -> Reconstruction:
+    """Find who drives whom, from one run of a network or a list of runs.
+
+    A run is a `Trajectory`, a path, an array or a frame. `settings` are those of
+    `ReconstructionSettings`, and only `model` has to be given.
+
+    >>> import numpy as np, pandas as pd
+    >>> t = np.linspace(0, 10, 201)
+    >>> frame = pd.DataFrame({"time": t, "a": np.cos(2 * t), "b": np.sin(2 * t)})
+    >>> float(reconstruct(frame, model="linear").weights[1, 0].round(2))
+    2.0
+    """
+    from netinfer_core.reconstruction import reconstruct as method
+
+    runs: Any = load(recording)
+    return method.reconstruct(runs, **settings)
+
+
+def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
+    """Find assemblies through time, and the changes of state, in spikes, signals or matrices.
+
+    It also takes a path, a list of arrays, a frame, Neo spike trains or a pynapple group.
+    `settings` are those of `StateSettings`. Whatever is not given is chosen from the data.
+
+    >>> import numpy as np
+    >>> trains = [np.sort(np.random.default_rng(unit).uniform(0, 60, 600)) for unit in range(8)]
+    >>> detect_states(trains).labels.shape[1]
+    8
+    """
+    from netinfer_core.states import detect as method
+
+    return method.detect_states(load(recording), seed, **settings)

@@ -1,0 +1,60 @@
+"""Previews of uploads. A worker does the reading, so no file can stall or crash the web process."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from netinfer_core.base.dataset import TrueNetwork, TrueStates
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.figures.preview import preview
+from netinfer_core.runs.file_source import FileSource, size_of
+from netinfer_core.runs.inputs import confined
+from netinfer_core.runs.stages import Size
+from netinfer_web import current
+from netinfer_web.failures import explained
+from netinfer_web.job import SHORT_SECONDS
+from netinfer_web.pool import Share
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What was understood, as `netinfer inspect` gives it, and each option's other choices."""
+
+    facts: dict[str, Any]
+    choices: dict[str, list[str]]
+    size: Size
+    figure: dict[str, Any] | None
+    caption: str
+
+
+def _look(source: FileSource, draws: bool) -> Preview:
+    dataset, reading = source.produce(0), source.reading()
+    facts = reading.describe()
+    if isinstance(truth := dataset.truth, TrueNetwork):
+        facts["truth"] = f"{(truth.weights != 0).sum():,} links"
+    elif isinstance(truth, TrueStates):
+        facts["truth"] = f"labels, changes: {len(truth.labels) - 1}"
+    figure, caption = preview(dataset.recording, dataset.epochs) if draws else (None, "")
+    drawn = figure.to_dict() if figure else None
+    return Preview(facts, reading.inquiry.choices, size_of(reading), drawn, caption)
+
+
+def previews(sources: list[FileSource]) -> list[Preview | NetinferError]:
+    """Return each source's preview, or why there is none. A lone one comes with a figure."""
+    user, pool = current.user(), current.jobs().pool
+    folder = current.store().upload_folder(user)
+    seconds = sum(confined(folder, source.cost).seconds for source in sources)
+    share = Share(user, seconds < SHORT_SECONDS)
+    pool.open(share)
+    found: list[Preview | NetinferError] = []
+    try:
+        tasks = [partial(confined, folder, _look, one, len(sources) == 1) for one in sources]
+        for source, future in zip(sources, [pool.submit(share, t) for t in tasks], strict=True):
+            if error := future.exception():
+                found.append(explained(error))
+            else:
+                found.append(future.result())
+                source.remember(future.result().size)
+    finally:
+        pool.close(share)
+    return found

@@ -1,0 +1,276 @@
+"""The Data page: upload files, check how they are read, and carry them to an analysis."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+import dash
+import dash_mantine_components as dmc
+from dash import ALL, ClientsideFunction, Input, Output, State, dcc, html, no_update
+from dash.development.base_component import Component as Element
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.settings import choices_of
+from netinfer_core.formats.options import ReadOptions
+from netinfer_core.reconstruction.models import Model
+from netinfer_core.runs.batch import batch_spec
+from netinfer_core.runs.changes import changes_from
+from netinfer_core.runs.file_source import FileSource
+from netinfer_core.runs.spec import RunSpec
+from netinfer_web import current, data_views
+from netinfer_web.links import link_to
+from netinfer_web.previews import Preview, previews
+from netinfer_web.store import in_units
+
+_FIELDS = ReadOptions.model_fields
+_IN_VIEW = ("member", "variable", "well", "time_unit", "sampling_rate", "unit_quality")
+_IN_VIEW += ("start", "stop", "skip")
+#: These mean nothing unless the file offers a choice.
+_IF_OFFERED = {"member", "variable", "well", "run", "unit_quality", "blank_lines", "samples_along"}
+_IF_OFFERED |= {"time_column", "unit_column", "run_column"}
+_BESIDE = ("truth", "epochs")
+_OPTIONS = {"type": "read-option", "name": ALL}
+_MOST_CHOICES = 2000
+
+
+def _uploads() -> list[dict[str, str]]:
+    return [
+        {"value": upload.reference, "label": f"{upload.name} ({in_units(upload.bytes)})"}
+        for upload in current.uploads().of(current.user())
+    ]
+
+
+def layout(**query: Any) -> Element:
+    """Draw the page. A link names files, reading options, and the truth and epochs."""
+    uploads = _uploads()
+    own = {upload["value"] for upload in uploads}
+    named = {key: text if isinstance(text, list) else [text] for key, text in query.items()}
+    chosen = {key: [path for path in paths if path in own] for key, paths in named.items()}
+    try:
+        options = ReadOptions.parse({key: named[key][-1] for key in _FIELDS if key in named})
+    except NetinferError:
+        options = ReadOptions()
+    controls = {name: data_views.option_control(name, getattr(options, name)) for name in _FIELDS}
+    in_view = [controls.pop(name) for name in _IN_VIEW]
+    beside = [_beside(role, uploads, chosen.get(role)) for role in _BESIDE]
+    invitation = html.Span("or click to choose. Zip a folder first.", className="quiet")
+    form = [
+        data_views.picker("files", html.Strong("Drop files here"), invitation, className="drop"),
+        html.Div(id="upload-progress", role="status"),
+        dmc.MultiSelect(
+            id="data-files",
+            label="Your files",
+            data=uploads,
+            value=chosen.get("file", []),
+            placeholder="Choose an earlier upload",
+            nothingFoundMessage="Nothing is uploaded yet",
+        ),
+        dmc.Switch(
+            id="data-as-runs",
+            label="The files are runs of one network",
+            checked="as_runs" in named,
+            display="none",
+        ),
+        html.Div(
+            [
+                *in_view,
+                _folded("Columns and layout", list(controls.values())),
+                _folded("Truth and epochs", beside, any(map(chosen.get, _BESIDE))),
+                dmc.Button(
+                    "Delete from the server", id="data-delete", variant="default", size="xs"
+                ),
+            ],
+            id="data-options",
+            className="controls",
+            style={"display": "none"},
+        ),
+    ]
+    model = dmc.Select(
+        id="data-model",
+        data=[{"value": kind, "label": one.label} for kind, one in Model.members().items()],
+        placeholder="Model of a node",
+        clearable=True,
+        display="none",
+        **{"aria-label": "Model of a node"},
+    )
+    outcome = [
+        html.Div(data_views.welcome(), id="data-summary"),
+        html.Div([html.Div(id="data-links"), model], className="onward"),
+        html.Div(id="data-picture"),
+    ]
+    question = "Your own recording: is it read as you meant it?"
+    return html.Div(
+        [
+            html.Header([html.H1("Data"), html.P(question)], className="page-head"),
+            html.Section(form, className="form card", **{"aria-label": "Files"}),
+            html.Div(outcome, id="data-outcome", className="outcome"),
+            *(dcc.Store(id=name) for name in ("data-arrived", "data-ready", "data-query")),
+            dcc.ConfirmDialog(id="data-confirm", message="Delete the chosen files? Runs are kept."),
+        ],
+        className="analysis-page data-page",
+    )
+
+
+def _folded(title: str, controls: list[Any], is_open: bool = False) -> Element:
+    inner = html.Div(controls, className="controls")
+    return html.Details([html.Summary(title), inner], className="advanced", open=is_open)
+
+
+def _beside(role: str, uploads: list[dict[str, str]], chosen: list[str] | None) -> Element:
+    field = FileSource.model_fields[role]
+    choice = dmc.Select(
+        id=f"data-{role}",
+        label=field.title,
+        description=field.description,
+        data=uploads,
+        value=chosen[0] if chosen else None,
+        placeholder="None",
+        clearable=True,
+        clearButtonProps={"aria-label": f"Use no {role}"},
+    )
+    button = data_views.picker(role, f"Upload {role}", className="button")
+    return html.Div([choice, button], className="beside")
+
+
+@dash.callback(
+    [Output(f"data-{role}", "data") for role in ("files", *_BESIDE)],
+    [Output(f"data-{role}", "value") for role in ("files", *_BESIDE)],
+    Input("data-arrived", "data"),
+    Input("data-confirm", "submit_n_clicks"),
+    State("data-files", "value"),
+    prevent_initial_call=True,
+)
+def _list_uploads(arrived: dict[str, Any], confirmed: int, files: list[str]) -> list[Any]:
+    values: list[Any] = [[], None, None]
+    if dash.ctx.triggered_id == "data-confirm":
+        for reference in files:
+            current.uploads().delete(current.user(), reference)
+    elif arrived["role"] == "files":
+        values[0] = arrived["references"]
+    else:
+        last = arrived["references"][-1]
+        values = [no_update, *(last if role == arrived["role"] else no_update for role in _BESIDE)]
+    return [*[_uploads()] * 3, *values]
+
+
+@dash.callback(
+    Output(_OPTIONS, "value"),
+    Input("data-files", "value"),
+    Input({"type": "read-answer", "name": ALL, "place": ALL}, "n_clicks"),
+    State("read-answers", "data", allow_optional=True),
+    prevent_initial_call=True,
+)
+def _set_options(files: list[str], clicks: list[int | None], answers: list[str]) -> list[Any]:
+    """Take the answer to a question. Other files start again from no options."""
+    names = [output["id"]["name"] for output in dash.ctx.outputs_list]
+    asked = dash.ctx.triggered_id
+    if asked == "data-files":
+        return [data_views.option_control(n, _FIELDS[n].default).value for n in names]
+    if not any(clicks):
+        return [no_update] * len(names)
+    return [answers[asked["place"]] if name == asked["name"] else no_update for name in names]
+
+
+@dash.callback(
+    Output("data-summary", "children"),
+    Output("data-picture", "children"),
+    Output("data-ready", "data"),
+    Output("data-query", "data"),
+    Input("data-files", "value"),
+    Input("data-as-runs", "checked"),
+    Input("data-truth", "value"),
+    Input("data-epochs", "value"),
+    Input(_OPTIONS, "value"),
+    running=[(Output("data-outcome", "className"), "outcome reading", "outcome")],
+)
+def _preview(
+    files: list[str], as_runs: bool, truth: str | None, epochs: str | None, entered: list[Any]
+) -> tuple[Any, ...]:
+    dash.set_props("data-options", {"style": {} if files else {"display": "none"}})
+    dash.set_props("data-as-runs", {"display": "block" if len(files) > 1 else "none"})
+    if not files:
+        return data_views.welcome(), None, None, ""
+    names = [element["id"]["name"] for element in dash.ctx.inputs_list[-1]]
+    given = {
+        n: value for n, value in zip(names, entered, strict=True) if value not in (None, "", [])
+    }
+    is_batch = len(files) > 1 and not as_runs
+    try:
+        source = FileSource(paths=files, options=given, truth=truth, epochs=epochs)
+        found = previews([source.updated({"paths": [f]}) for f in files] if is_batch else [source])
+    except NetinferError as error:
+        return data_views.problem(error), None, None, no_update
+    _offer(found, given)
+    link = {"file": files, "truth": truth, "epochs": epochs, "as_runs": as_runs}
+    link |= changes_from(ReadOptions(), source.options)
+    query = urlencode({key: value for key, value in link.items() if value}, doseq=True)
+    sizes = [one.size for one in found if isinstance(one, Preview)]
+    ready = sizes and {
+        "source": source.model_dump(mode="json"),
+        "is_batch": is_batch,
+        "variables": max(size.variables * (size.kind == "trajectory") for size in sizes),
+    }
+    if is_batch:
+        return data_views.overview(dict(zip(files, found, strict=True))), None, ready, query
+    if isinstance(found[0], NetinferError):
+        return data_views.problem(found[0]), None, None, query
+    return data_views.summary(found[0]), data_views.picture(found[0]), ready, query
+
+
+def _offer(found: list[Preview | NetinferError], given: dict[str, Any]) -> None:
+    """Show the options that apply, with the files' own choices and what each came to."""
+    read = [one for one in found if isinstance(one, Preview)]
+    asked = {one.setting: one.choices for one in found if isinstance(one, NetinferError)}
+    for name, field in _FIELDS.items():
+        offered = [choice for one in read for choice in one.choices.get(name, ())]
+        offered = list(dict.fromkeys([*offered, *asked.get(f"options.{name}", ())]))
+        is_asked = f"options.{name}" in asked
+        applies = name not in _IF_OFFERED or len(offered) > 1 or is_asked or name in given
+        props: dict[str, Any] = {"className": "" if applies else "idle", "error": is_asked}
+        if offered and not choices_of(field):
+            kept = [given[name]] if isinstance(given.get(name), str) else []
+            props["data"] = list(dict.fromkeys(offered[:_MOST_CHOICES] + kept))
+        if field.default is None:
+            facts = read[0].facts if len(found) == len(read) == 1 else {"read_as": {}}
+            used = f"{facts[name]:.7g}" if name in ("start", "stop") and name in facts else None
+            used = used or facts["read_as"].get(name)
+            props["placeholder"] = f"Automatic: {used}" if used else "Automatic"
+        dash.set_props({"type": "read-option", "name": name}, props)
+
+
+@dash.callback(
+    Output("data-links", "children"),
+    Output("data-model", "display"),
+    Input("data-ready", "data"),
+    Input("data-model", "value"),
+)
+def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Element], str]:
+    if not ready:
+        return [], "none"
+    analyses: dict[str, dict[str, Any]] = {"Find its states": {"kind": "states"}}
+    if ready["variables"]:
+        model = model or ("linear" if ready["variables"] == 1 else None)
+        analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model}
+    links = []
+    for words, analysis in analyses.items():
+        try:
+            spec = RunSpec.parse({"source": ready["source"], "analysis": analysis})
+            if ready["is_batch"]:
+                paths = ready["source"]["paths"]
+                spec = batch_spec(spec.updated({"source.paths": paths[:1]}), paths)
+                words = words.replace(" its ", " each file's ")
+            links.append(dcc.Link(words, href=link_to(spec), className="button primary"))
+        except NetinferError as error:
+            links.append(html.P(str(error), className="form-error"))
+    return links, "block" if ready["variables"] else "none"
+
+
+dash.clientside_callback(
+    ClientsideFunction("page", "keepQuery"), Input("data-query", "data"), prevent_initial_call=True
+)
+dash.clientside_callback(
+    "() => true",
+    Output("data-confirm", "displayed"),
+    Input("data-delete", "n_clicks"),
+    prevent_initial_call=True,
+)
+dash.register_page(__name__, "/data", name="Data", title="Data · netinfer", layout=layout)
