@@ -193,7 +193,8 @@ class BlockModelFit(Tuning, kind="block-model", label="Block-model fixed point")
             ends = np.array([end for end, _ in fixed])
             votes = np.isclose(ends[:, None], ends, rtol=0.1, atol=0).all(2).sum(1)
             end, point = fixed[votes.argmax()]
-            chosen = (point[0], point[1][:, None]) if self.layered else end.tolist()
+            varies = self.layered and problem.layers > 1
+            chosen = (point[0], point[1][:, None]) if varies else end.tolist()
             reason = (
                 f"A block model fitted to the communities gives these values back; {votes.max()} "
                 f"of {len(starts)} starts settled on them."
