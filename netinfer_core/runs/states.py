@@ -64,15 +64,15 @@ class StateAnalysis(Analysis, StateSettings, kind="states", label="States"):
     }
 
     def analyse(self, recording: Any, seed: int) -> States:
-        return Detector(recording, seed, self.variable, self.whitening).detect(self)
+        return Detector(recording, seed, self.signal, self.whitening).detect(self)
 
     def scores(self, result: States, truth: Any) -> dict[str, float]:
         known = _Truth(truth, result.windows, len(result.names))
         return known.scores(result.labels) | {"changes": len(result.changes)}
 
     def measure(self, dataset: Dataset, seed: int, shared: dict[Any, Any]) -> dict[str, float]:
-        if (key := (self.variable, self.whitening, seed)) not in shared:
-            shared[key] = Detector(dataset.recording, seed, self.variable, self.whitening)
+        if (key := (self.signal, self.whitening, seed)) not in shared:
+            shared[key] = Detector(dataset.recording, seed, self.signal, self.whitening)
         layering = shared[key].layering(self)[0]
         if (spans := layering.windows.tobytes()) not in shared:
             shared[spans] = _Truth(dataset.truth, layering.windows, len(dataset.names))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from netinfer_core.base import progress
-from netinfer_core.base.data import TemporalNetwork
+from netinfer_core.base.data import SpikeTrains, TemporalNetwork
 from netinfer_core.states.assemblies import Layering, is_absolute
 from netinfer_core.states.communities import Multilayer
 from netinfer_core.states.layers import activity_of, layer_weights
@@ -98,8 +98,11 @@ class Detector:
 
 def problem_of(result: States, recording: Any, layers: slice = slice(None)) -> Multilayer:
     """Rebuild the layers and the null that gave a result."""
+    if isinstance(recording, SpikeTrains) and layers != slice(None):
+        windows = result.windows[layers]
+        recording = SpikeTrains(recording.trains, windows[0, 0], windows[-1, 1])
     whitening = "on" if result.whitened else "off"
-    activity = activity_of(recording, result.settings.variable, whitening)
+    activity = activity_of(recording, result.settings.signal, whitening)
     edges = activity.edges_of(result.windows)
     windows = np.c_[edges[:-1], edges[1:]][layers]
     weights = layer_weights(activity, windows, result.time_scale, result.baseline)
@@ -123,4 +126,4 @@ def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
     [40, 20, 40, 20]
     """
     chosen = StateSettings(**settings)
-    return Detector(recording, seed, chosen.variable, chosen.whitening).detect(chosen)
+    return Detector(recording, seed, chosen.signal, chosen.whitening).detect(chosen)

@@ -140,7 +140,7 @@ def _pairs(standing: Array) -> tuple[Array, Array, int]:
 
 
 def _patterns(whole: Array) -> Array:
-    """Return the eigenvectors that stand above noise, whose reach the lowest shows, and one more."""
+    """Return the eigenvectors that stand above noise, as the lowest gauges it, and one more."""
     sizes, vectors = np.linalg.eigh(whole)
     count = min(int((sizes > -1.5 * sizes[0]).sum()) + 1, _MOST_PATTERNS)
     return np.ascontiguousarray(vectors[:, -count:])

@@ -83,6 +83,11 @@ class States(Record):
         return np.array([change.time for change in self.changes])
 
     @property
+    def rates_word(self) -> str:
+        """What to call the rates, which only neurons have."""
+        return "rates" if self.noun == "neuron" else "activity"
+
+    @property
     def grouped(self) -> Array:
         """Whether each unit is in an assembly, `[layer, unit]`."""
         return self.labels >= len(self.names)

@@ -72,8 +72,8 @@ class StateSettings(Settings):
     whitening: Literal["auto", "on", "off"] = setting(
         "auto", "Whitening", "Removes from signals what their own past predicts."
     )
-    variable: str | None = setting(
-        None, "Variable", "Which variable of a trajectory to use; the first by default."
+    signal: str | None = setting(
+        None, "Signal", "Which variable of a trajectory to use; the first by default."
     )
 
     @property

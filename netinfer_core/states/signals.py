@@ -29,7 +29,7 @@ class Signals(Correlated):
         if variable is not None and variable not in first.variables:
             known = ", ".join(first.variables) or "none have names"
             message = f"There is no variable called {variable!r:.60} ({known})."
-            raise NetinferError(message, "variable", first.variables)
+            raise NetinferError(message, "signal", first.variables)
         if (samples := sum(len(run.times) for run in runs)) < 8 or samples == len(runs):
             raise NetinferError("States need at least 8 samples. Record for longer.")
         self.names, self.time_unit = tuple(first.names), first.time_unit
@@ -96,6 +96,11 @@ class Signals(Correlated):
         count = int(np.clip(len(self.times) / size, 2, BLOCKS))
         places = np.linspace(0, len(self.times), count + 1).round().astype(int)
         return np.append(self.times, self.stop)[places]
+
+    def standardised(self, first: int, last: int) -> Array:
+        """Return some samples in standard deviations from their mean."""
+        values = _centred(self.values[first:last])
+        return np.asarray(values / np.maximum(values.std(axis=0), 1e-300))
 
     def innovations(self) -> "Signals":
         return self._innovations

@@ -23,8 +23,7 @@ def time_text(result: States, time: float) -> str:
 
 def what_changed(result: States, change: Change) -> str:
     """Name what changed, in the recording's own terms."""
-    rates = "rates" if result.noun == "neuron" else "activity"
-    return " and ".join([rates] * change.rates + ["synchrony"] * change.synchrony)
+    return " and ".join([result.rates_word] * change.rates + ["synchrony"] * change.synchrony)
 
 
 def p_text(p_value: float) -> str:

@@ -1,0 +1,149 @@
+"""What the state figures share: one order of the units, and one colour for each assembly."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base.dataset import Dataset, TrueStates
+from netinfer_core.base.records import Array
+from netinfer_core.figures import theme
+from netinfer_core.figures.marks import Trace
+from netinfer_core.figures.panels import View
+from netinfer_core.states.labels import in_assembly, true_labels
+from netinfer_core.states.result import States
+
+SILENT, ALONE, FIRST_COLOUR = 0, 1, 2
+PALETTE = (theme.FAINT, theme.GREY, *theme.CATEGORIES)
+_MOST_HOVERS = 20_000
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A result with its data, arranged for drawing."""
+
+    result: States
+    dataset: Dataset
+
+    @cached_property
+    def truth(self) -> Array | None:
+        """The true labels of the result's windows, with -1 for a unit that is alone."""
+        if not isinstance(self.dataset.truth, TrueStates):
+            return None
+        labels = true_labels(self.dataset.truth, self.result.windows)
+        return np.where(in_assembly(labels), labels, -1)
+
+    @cached_property
+    def order(self) -> Array:
+        """The units from the top down: by their usual assembly, then by their history."""
+        labels = self.truth
+        if labels is None:
+            labels = np.where(self.result.grouped, self.result.labels, -1)
+        last = labels.max() + 1
+        usual = [
+            np.bincount(own[own >= 0]).argmax() if own.max() >= 0 else last for own in labels.T
+        ]
+        return np.lexsort([*np.where(labels < 0, last, labels)[::-1], usual])
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The units' names, in the order drawn."""
+        return [self.result.names[unit] for unit in self.order]
+
+    @cached_property
+    def shades(self) -> Array:
+        """The place in the palette of each `[layer, unit]`. The largest assemblies never share."""
+        result = self.result
+        rank = np.argsort(
+            -np.bincount(result.labels[result.grouped], minlength=result.labels.max() + 1),
+            kind="stable",
+        ).argsort()
+        colour = FIRST_COLOUR + rank[result.labels] % len(theme.CATEGORIES)
+        return np.where(result.grouped, colour, np.where(result.rates > 0, ALONE, SILENT))
+
+    def true_shades(self, truth: Array) -> Array:
+        """Give each true assembly the colour of the detected one that it overlaps most."""
+        shades, taken = np.full(truth.shape, ALONE), np.zeros(len(PALETTE))
+        sizes = np.bincount(truth[truth >= 0])
+        for label in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+            overlap = np.bincount(self.shades[truth == label], minlength=len(PALETTE))
+            shade = FIRST_COLOUR + (overlap - taken * truth.size)[FIRST_COLOUR:].argmax()
+            shades[truth == label] = shade
+            taken[shade] += 1
+        return shades
+
+    def colour(self, label: int) -> str:
+        """Return an assembly's colour."""
+        return PALETTE[int(self.shades[self.result.labels == label][0])]
+
+    @property
+    def edges(self) -> Array:
+        """The times between the layers."""
+        windows = self.result.windows
+        return np.r_[windows[0, 0], (windows[:-1, 1] + windows[1:, 0]) / 2, windows[-1, 1]]
+
+    def timed(self, title: str) -> str:
+        """Add the unit of time to an axis title."""
+        return f"{title} ({theme.as_text(self.result.time_unit) or 'units of the layers'})"
+
+    def time_axis(self, view: View) -> dict[str, Any]:
+        """Return the layout of a time axis."""
+        return theme.axis(self.timed("Time"), range=view.x_range or self.edges[[0, -1]].tolist())
+
+    def unit_axis(self, ticks: int = 8) -> dict[str, Any]:
+        """Return the layout of an axis of units, the first at the top."""
+        return theme.axis(
+            f"{self.result.noun.capitalize()}, sorted",
+            range=[len(self.order) - 0.5, -0.5],
+            **theme.named_ticks(self.names, ticks),
+        )
+
+    def row_of(self, node: int | None) -> int | None:
+        """Return where a unit is drawn."""
+        return None if node is None else int(np.flatnonzero(self.order == node)[0])
+
+    def unit_at(self, point: dict[str, Any]) -> int | None:
+        """Return the unit in the row of a clicked point."""
+        row = round(point["y"]) if point.get("y") is not None else -1
+        return int(self.order[row]) if 0 <= row < len(self.order) else None
+
+    def highlight(self, view: View, axis: str = "y") -> list[dict[str, Any]]:
+        """Return a shape around the selected unit's row."""
+        if (row := self.row_of(view.node)) is None:
+            return []
+        across = {"xref": "paper", "x0": 0, "x1": 1, "yref": axis, "y0": row - 0.5, "y1": row + 0.5}
+        return [{"type": "rect", "line": {"color": theme.SELECTED, "width": 1.5}, **across}]
+
+    def heatmap(self, values: Array, **more: Any) -> Trace:
+        """Draw `values[layer, unit]` against time."""
+        return {"type": "heatmap", "x": self.edges, "z": values[:, self.order].T, **more}
+
+    def communities(self, shades: Array, labels: Array, **more: Any) -> Trace:
+        """Draw places in the palette against time."""
+        scale = [((k + end) / len(PALETTE), c) for k, c in enumerate(PALETTE) for end in (0, 1)]
+        hover: dict[str, Any] = {"hoverinfo": "none"}
+        if shades.size <= _MOST_HOVERS:
+            states = np.where(shades == SILENT, "silent", "alone")
+            states = np.where(shades > ALONE, np.char.add("community ", labels.astype(str)), states)
+            names = np.array([f"{theme.as_text(name)[:60]}: " for name in self.names])
+            hover = {
+                "text": np.char.add(names, states[:, self.order]).T.tolist(),
+                "hoverinfo": "text",
+            }
+        limits = {"zmin": -0.5, "zmax": len(PALETTE) - 0.5, "showscale": False}
+        return self.heatmap(shades.astype(np.uint8), colorscale=scale, **limits, **hover, **more)
+
+    def change_lines(self) -> list[dict[str, Any]]:
+        """Return a shape at each change, the strongest solid."""
+        return [
+            {
+                **{"type": "line", "x0": time, "x1": time, "yref": "paper", "y0": 0, "y1": 1},
+                "line": {
+                    "color": theme.MUTED,
+                    "width": 1 if rank else 1.8,
+                    "dash": "dash" if rank else "solid",
+                },
+            }
+            for rank, time in enumerate(self.result.change_times.tolist())
+        ]

@@ -1,0 +1,27 @@
+"""States: when did it change?"""
+
+from netinfer_core.runs.spec import RunSpec
+from netinfer_core.runs.states import SyntheticSpikes
+from netinfer_web.analysis_page import AnalysisPage
+from netinfer_web.forms import Control
+
+_FOR_SIGNALS = ("analysis.signal", "analysis.whitening")
+
+
+def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
+    """Leave out what synthetic spikes have no use for."""
+    unused = _FOR_SIGNALS if isinstance(spec.source, SyntheticSpikes) else ()
+    return [control for control in found if control.path not in unused]
+
+
+AnalysisPage(
+    path="/states",
+    title="States",
+    question="When did it change state? Follow cell assemblies through time.",
+    example="states",
+    in_view=(
+        *("source.scenario", "analysis.window", "analysis.null"),
+        *("analysis.resolution", "analysis.interlayer_weight", "analysis.time_scale"),
+    ),
+    arrange=arrange,
+).register(__name__)
