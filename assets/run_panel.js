@@ -7,6 +7,7 @@
   let request = null; // What to send again if the answer never comes.
   let shown = {};
   let shownAt = 0;
+  let presses = 0;
   let watchdog;
 
   const set = (id, props) => window.dash_clientside.set_props(id, props);
@@ -72,16 +73,19 @@
   window.dash_clientside = window.dash_clientside || {};
   window.dash_clientside.runPanel = {
     open(opening) {
-      clearTimeout(watchdog);
-      request = null;
+      presses = 0;
       shown = { id: opening.id, revision: opening.revision };
       show(opening);
       if (opening.id && !opening.example) setQuery("run", opening.id);
-      if (unfinished(opening)) send({ id: opening.id });
+      request = unfinished(opening) ? { id: opening.id } : null;
+      expectAnswer(QUIET_MS);
+      return request ?? window.dash_clientside.no_update;
     },
     run(clicks, spec) {
+      if (!clicks || clicks === presses) return;
+      presses = clicks;
       const doubleClick = request?.ticket && JSON.stringify(request.spec) === JSON.stringify(spec);
-      if (!clicks || doubleClick) return;
+      if (doubleClick) return;
       show({ state: "queued", id: "", own: true, stage: "Starting", cause: "" });
       send({ spec, ticket: window.crypto.getRandomValues(new Uint32Array(4)).join("-") });
     },

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import dash_mantine_components as dmc
-from dash import ClientsideFunction, Input, Output, State, callback, clientside_callback, dcc, html
+from dash import ClientsideFunction, Input, Output, callback, clientside_callback, dcc, html
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.runs.spec import RunSpec
@@ -95,12 +95,14 @@ def _spec(request: dict[str, Any]) -> RunSpec:
 
 clientside_callback(
     ClientsideFunction("runPanel", "open"),
+    Output("run-request", "data"),
     Input("run-opening", "data"),
 )
 clientside_callback(
     ClientsideFunction("runPanel", "run"),
     Input("run-button", "n_clicks"),
-    State("spec", "data"),
+    # As an input, so that Dash waits for an edit that is still being checked.
+    Input("spec", "data"),
     prevent_initial_call=True,
 )
 clientside_callback(
