@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from netinfer_core.figures import state_course as course
 from netinfer_core.figures import state_summaries as summaries
 from netinfer_core.figures.panels import Panel, View, result_panels
-from netinfer_core.figures.parameter_plane import plane_panels
+from netinfer_core.figures.parameter_plane import parameter_panels
 from netinfer_core.figures.state_marks import Scene
 from netinfer_core.runs.pipeline import Run
 from netinfer_core.states.result import States
@@ -103,4 +103,4 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
     if result.resolution_search:
         caption = "The evidence for the assemblies, less what chance explains."
         add("Choices", summaries.resolution_search, "Resolution", caption, width)
-    return found + plane_panels(result, run)
+    return found + parameter_panels(result.mergers, result.tuning, result.windows, result.time_unit)

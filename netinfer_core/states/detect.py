@@ -10,6 +10,7 @@ from netinfer_core.base.data import SpikeTrains, TemporalNetwork
 from netinfer_core.states.assemblies import Layering, is_absolute
 from netinfer_core.states.communities import Multilayer
 from netinfer_core.states.layers import activity_of, layer_weights
+from netinfer_core.states.resolution_limit import find_mergers
 from netinfer_core.states.result import Choice, States
 from netinfer_core.states.settings import StateSettings
 from netinfer_core.states.timeline import Timeline
@@ -48,7 +49,8 @@ class Detector:
                 "The signals change so slowly that a window would hold few independent samples."
             )
             choices = [Choice("whitening", "on", reason), *choices]
-        links = found.interlayer_weight * np.where(found.weakened, settings.weakening, 1)
+        updates = np.where(found.weakened, settings.weakening, 1.0)
+        links = found.interlayer_weight * updates
         problem = layering.problem(settings.null, is_absolute(settings))
         return States(
             labels=found.labels,
@@ -71,6 +73,14 @@ class Detector:
             scale_search=self.timeline.scale_search if settings.time_scale is None else None,
             resolution_search=found.search,
             tuning=found.tuned,
+            mergers=find_mergers(
+                problem,
+                found.resolution,
+                found.interlayer_weight,
+                updates,
+                self.seed,
+                shown=found.labels,
+            ),
             runs=found.runs,
             names=self.activity.names,
             noun=self.activity.noun,

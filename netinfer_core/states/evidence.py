@@ -71,7 +71,7 @@ class Evidence(ABC):
             labels[grouped] = np.where(fails, alone[grouped], labels[grouped])
 
     def _worth(self, ties: Array, keys: Array) -> tuple[Array, Array, Array]:
-        """Pool the ties that share a key. Return the pools' z² / 2 and means, and each tie's pool."""
+        """Pool the ties by key. Return the pools' z² / 2 and means, and each tie's pool."""
         pool = np.unique(keys, return_inverse=True)[1]
         precision = np.bincount(pool, ties[1]) + 1e-300
         tie, density = (np.bincount(pool, part * ties[1]) / precision for part in ties[::2])

@@ -8,6 +8,7 @@ import numpy as np
 
 from netinfer_core.base.records import Array, Record
 from netinfer_core.states.changes import Change, ChangeScore
+from netinfer_core.states.resolution_limit import Mergers
 from netinfer_core.states.settings import StateSettings
 from netinfer_core.states.time_scale import ScaleSearch
 from netinfer_core.states.tuning import Tuned
@@ -71,6 +72,7 @@ class States(Record):
     scale_search: ScaleSearch | None
     resolution_search: ResolutionSearch | None
     tuning: Tuned | None
+    mergers: Mergers
     runs: int
     names: tuple[str, ...]
     noun: str

@@ -50,7 +50,7 @@ class StateSettings(Settings):
         None, "Consensus", "Which optimisations vote on the communities."
     )
     tuning: Tuning | None = setting(
-        None, "Search for γ and ω", "A published method that refines γ and ω."
+        None, "Search for γ and ω", "A published method that starts from γ and ω and replaces them."
     )
     edges: Literal["auto", "signed", "absolute"] = setting(
         "auto", "Edge weights", "Absolute weights also group units that take turns."

@@ -47,5 +47,6 @@ def state_tables(result: States) -> dict[str, "pd.DataFrame"]:
             columns=["community", "start", "stop", "lifetime", "mean_size"],
         ),
         "memberships": pd.DataFrame(memberships),
+        "mergers": pd.DataFrame(result.mergers.columns()),
         "units": pd.DataFrame(summary),
     }
