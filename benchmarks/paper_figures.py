@@ -6,6 +6,7 @@ the paper's method (`direct`). [Fig. 4](observation_time.md) has a page of its o
 """
 
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import numpy as np
 
@@ -27,10 +28,11 @@ def median(runs, score):
 
 
 def figure_2():
-    for panel, model in REGIMES.items():
-        runs = runs_of(f"paper-figure-2{panel}")
+    for (panel, model), duration in product(REGIMES.items(), (20, 100)):
+        runs = runs_of(f"paper-figure-2{panel}", **{"source.duration": duration})
         yield {
             "Regime": model,
+            "T": duration,
             "Largest error, median": median(runs, "largest_error"),
             "Largest error, worst": max(run.scores["largest_error"] for run in runs),
             "False links, all networks": int(sum(run.scores["false_links"] for run in runs)),
@@ -78,7 +80,7 @@ if __name__ == "__main__":
     publish(
         __file__,
         __doc__,
-        f"## Fig. 2\n\n`paper-figure-2a` to `2d`: rate 200, T = 20, {NETWORKS} networks each.",
+        f"## Fig. 2\n\n`paper-figure-2a` to `2d`: rate 200, {NETWORKS} networks each.",
         table(list(figure_2())),
         "## Fig. 3\n\n`paper-figure-3`: the paper's Q₀.₉₅ / the strict quality, as means of 50 "
         "networks. A dash means fewer samples than unknowns, which is refused.",

@@ -7,9 +7,9 @@ from dash import dcc, html
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.reconstruction.bases import ExpandedCoupling, Expansion
-from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.couplings import Coupling, CustomCoupling
 from netinfer_core.reconstruction.latex import latex_name
-from netinfer_core.reconstruction.models import Model
+from netinfer_core.reconstruction.models import CustomModel, Model
 from netinfer_core.runs.reconstruction import Reconstruct
 from netinfer_core.runs.simulation import Simulation
 from netinfer_core.runs.spec import RunSpec
@@ -36,11 +36,11 @@ def equations(spec: RunSpec) -> Any:
         note += " Each term of the coupling has its own weight on every link."
     # Only parsed formulas reach the Markdown, never the user's own text.
     typeset = dcc.Markdown(f"$$\n{dynamics.latex()}\n$$\n\n{note}", mathjax=True)
+    written = isinstance(model, CustomModel) or isinstance(coupling, CustomCoupling)
     return html.Figure(
         [html.Div(html.H3("The equations of node i"), className="panel-head"), typeset],
-        className="panel card",
+        className="panel card" + " being-written" * written,
         id="equations",
-        style={"overflowX": "auto"},
     )
 
 
@@ -56,6 +56,11 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
             fit_only = [kind for kind, member in members.items() if issubclass(member, Expansion)]
             choices = tuple(one for one in control.choices if one["value"] not in fit_only)
             return replace(control, choices=choices)
+        name = control.path.removeprefix("source.")
+        if control.step and name in vars(source.model.example):
+            return replace(
+                control, placeholder=f"Automatic: {getattr(source.model.example, name):g}"
+            )
         return replace(control, advanced=control.path.startswith("analysis."))
 
     return [arranged(control) for control in found]

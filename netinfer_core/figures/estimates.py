@@ -80,11 +80,11 @@ def parameter(result: Reconstruction, name: str, truth: Array | None, view: View
         ring = {"color": theme.ORANGE, "size": 10, "symbol": "circle-open"}
         traces.append(points | {"name": "True", "y": truth[nodes], "marker": ring})
         traces.append(fitted | {"y": values - truth[nodes], "yaxis": "y2", "showlegend": False})
-        layout["yaxis"]["domain"] = (0.42, 1)
-        layout["yaxis2"] = theme.axis("Error", domain=(0, 0.32), zeroline=True, nticks=4)
+        layout["yaxis"]["domain"] = (0.45, 1)
+        layout["yaxis2"] = theme.axis("Error", domain=(0, 0.36), zeroline=True, nticks=6)
         layout["yaxis2"]["zerolinecolor"] = theme.GREY
         layout["xaxis"]["anchor"] = "y2"
-    return theme.figure(traces, 340, shapes=_highlight(view), **layout)
+    return theme.figure(traces, 380, shapes=_highlight(view), **layout)
 
 
 def against_truth(

@@ -13,6 +13,7 @@ from netinfer_core.reconstruction import scores
 MOST_ARROWS = 600
 _MOST_LABELS = 48
 _HEIGHT = 440
+_FOUND = "rgba(134,142,155,0.55)"
 
 
 def graph(weights: Array, names: Sequence[str], trusted: Array, view: View) -> go.Figure:
@@ -28,7 +29,7 @@ def graph(weights: Array, names: Sequence[str], trusted: Array, view: View) -> g
         else float(np.clip(60 / (1 + np.count_nonzero(weights)), 0.3, 0.9))
     )
     traces = []
-    for part, opacity in ((~own, faint), (own, 1.0)):
+    for part, opacity in ((own, 1.0), (~own, faint)):
         shown = _strongest(np.where(part, weights, 0))
         for label, sign, colour in (("Positive", 1, theme.RED), ("Negative", -1, theme.BLUE)):
             targets, sources = np.nonzero(sign * shown > 0)
@@ -107,7 +108,7 @@ def outcomes(present: Array, truth: Array, names: Sequence[str], view: View) -> 
     """Draw which links were found, missed and falsely called."""
     found, false, missed = scores.link_outcomes(present, truth)
     kinds = (
-        ("Found", found, theme.GREY),
+        ("Found", found, _FOUND),
         ("Missed", missed, theme.BLUE),
         ("False", false, theme.RED),
     )

@@ -77,7 +77,7 @@ class _Panels:
         """Return a maker of panels whose matrix is only worked out when it is drawn."""
 
         def draw(view: View) -> go.Figure:
-            height = 280 if width == 4 else 380
+            height = 350 if width == 4 else 440
             return estimates.matrix(values(), self.result.names, bar, view, height=height, **more)
 
         return partial(Panel, draw=draw, width=width, node_at=_row_at, zoomable=True)
@@ -90,9 +90,9 @@ class _Panels:
     def weights(self) -> Iterator[Panel]:
         result, truth = self.result, self.truth
         grey = "" if result.trusted.all() else _GREY_ROWS
-        meaning = "Row i, column j is the effect of source j on target i."
+        meaning = "The effect of source j on target i."
         if isinstance(result.coupling, ExpandedCoupling):
-            meaning = "Row i, column j is the size of source j's whole effect on target i."
+            meaning = "The size of source j's whole effect on target i."
         here = {"section": "Weights"}
         if truth is not None:
             yield self._matrix(lambda: truth, "J", 4, limit=self.limit)(

@@ -44,6 +44,14 @@ class SimulationSettings(Settings):
     sampling_rate: float | None = setting(
         None, "Sampling rate ω", "How often all nodes are read.", unit="per time unit", gt=0, le=1e6
     )
+    transient: float = setting(
+        0.0,
+        "Transient",
+        "Time simulated before the recording starts.",
+        unit="time units",
+        ge=0,
+        le=1e5,
+    )
     measurement_noise: float = setting(
         0.0,
         "Measurement noise",
@@ -201,14 +209,15 @@ class SimulationSettings(Settings):
                 size /= math.sqrt(self.forcing_step)
             forcing = Forcing(size, self.forcing_step, random_stream(seed, "process noise", run))
         times = np.arange(self.samples) / self.chosen("sampling_rate")
-        values = self.evolve(dynamics, truth, start, times, forcing)
+        stops = np.r_[-self.transient, times] if self.transient else times
+        values = self.evolve(dynamics, truth, start, stops, forcing)[-len(times) :]
         if self.measurement_noise:
             # An angle's spread is that of a phase that is uniform on the circle.
             spread = np.where(dynamics.angles, math.pi / math.sqrt(3), values.std(axis=0))
             errors = random_stream(seed, "measurement noise", run).standard_normal(values.shape)
             errors *= self.measurement_noise * spread
             values += errors
-        return Trajectory(times, values, variables=dynamics.variables, time_unit="time units")
+        return Trajectory(times, values, variables=dynamics.variables, time_unit="model units")
 
 
 def simulate(*, seed: int = 0, **settings: Any) -> Dataset:

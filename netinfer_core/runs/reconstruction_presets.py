@@ -45,17 +45,17 @@ def _least_time(sizes: list[int], longest: float, repeats: int) -> dict[str, Any
 preset("reconstruct", "Chaotic oscillators", _simulated(**_SMALL))
 preset(
     "reconstruct-noisy",
-    "Noisy measurements, where the paper's method fails",
+    "Noisy measurements",
     _simulated(**_SMALL, duration=100, sampling_rate=50, measurement_noise=0.02),
 )
 preset(
     "reconstruct-phases",
-    "Kuramoto phases on a small world",
+    "Phases on a small world",
     _simulated(model="kuramoto", nodes=20, topology="small-world", measurement_noise=0.01),
 )
 preset(
     "reconstruct-synchrony",
-    "Synchrony, which hides the links",
+    "Synchrony hides the links",
     _simulated(model=REGIMES["a"], nodes=16, measurement_noise=0.01),
 )
 preset(
@@ -67,7 +67,7 @@ for _panel, _model in REGIMES.items():
     preset(
         f"paper-figure-2{_panel}",
         f"Paper, Figs. 1{_panel} and 2{_panel}: {Model.members()[_model].label}",
-        _simulated(_DIRECT, model=_model, duration=20, sampling_rate=200),
+        _simulated(_DIRECT, model=_model, duration=100, sampling_rate=200),
     )
 preset(
     "paper-figure-3",

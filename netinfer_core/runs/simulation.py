@@ -29,9 +29,10 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
         links = self.nodes * min(self.topology.mean_in_degree(self.nodes), self.nodes)
         if self.model.dynamics(self.coupling).products is None:
             links *= _LINK_FORMULA_FACTOR
-        terms = _TERMS_A_TIME_UNIT * size.duration
+        simulated = size.duration + self.run_count * self.transient
+        terms = _TERMS_A_TIME_UNIT * simulated
         if self.chosen("process_noise"):
-            terms += _TERMS_A_NOISE_STEP * size.duration / self.forcing_step
+            terms += _TERMS_A_NOISE_STEP * simulated / self.forcing_step
         term = _SECONDS_A_TERM + _SECONDS_A_VALUE * width + _SECONDS_A_LINK * links
         return Cost(
             terms * term + _SECONDS_A_VALUE * values,
@@ -51,6 +52,8 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
             f"{self.chosen('duration'):g} time units, at "
             f"{self.chosen('sampling_rate'):g} samples a unit.",
         ]
+        if self.transient:
+            sentences.append(f"A transient of {self.transient:g} time units came before each run.")
         if noise := self.chosen("process_noise"):
             sentences.append(
                 f"Every variable was driven by {self.chosen('noise_kind')} noise of amplitude "

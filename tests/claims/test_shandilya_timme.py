@@ -16,9 +16,16 @@ def swept(name, changes):
 
 
 @pytest.mark.parametrize("panel", REGIMES)
-def test_figure_2_every_regime_is_reconstructed_almost_exactly(panel):
-    spec = preset_spec(f"paper-figure-2{panel}")
-    runs = [ni.run(spec.updated({"seed": seed})) for seed in range(5)]
+def test_figure_1_the_nodes_end_in_step_only_in_the_synchronous_regimes(panel):
+    x = preset_spec(f"paper-figure-2{panel}").source.simulate(0).recording.values[-4000:, :, 0]
+    assert (x.std(axis=1).max() < 1e-3 * x.std()) == (panel in "ab")
+
+
+@pytest.mark.parametrize("duration", [20, 100])
+@pytest.mark.parametrize("panel", REGIMES)
+def test_figure_2_every_regime_is_reconstructed_almost_exactly(panel, duration):
+    spec = preset_spec(f"paper-figure-2{panel}").updated({"source.duration": duration})
+    runs = [ni.run(spec.updated({"seed": seed})) for seed in range(3)]
     errors = [np.abs(run.result.weights - run.dataset.truth.weights).max() for run in runs]
     assert np.median(errors) < 1e-7
     assert all(np.array_equal(run.result.present, run.dataset.truth.weights != 0) for run in runs)

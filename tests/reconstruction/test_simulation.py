@@ -139,6 +139,12 @@ def test_the_sampling_rate_and_length_do_not_change_the_trajectory():
     np.testing.assert_allclose(coarse, fine[:201:10], atol=1e-9)
 
 
+def test_a_transient_is_the_start_of_a_longer_recording_left_out():
+    whole, late = simulate(duration=3, nodes=4), simulate(duration=1, transient=2, nodes=4)
+    assert late.recording.times[0] == 0
+    np.testing.assert_allclose(late.recording.values, whole.recording.values[200:], atol=1e-11)
+
+
 def test_runs_share_a_network_and_seeds_decide_everything():
     data, again, other = (simulate(runs=2, seed=seed, **QUIET) for seed in (1, 1, 2))
     assert np.array_equal(data.recording[1].values, again.recording[1].values)
