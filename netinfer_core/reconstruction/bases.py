@@ -79,7 +79,7 @@ class ExpandedCoupling(Expansion, Coupling):
 class PolynomialCoupling(ExpandedCoupling, kind="polynomial", label="Unknown: polynomial"):
     """Every product of powers of the target and the source, up to a degree."""
 
-    degree: int = setting(3, "Degree", "The highest total power in a link's terms.", ge=1, le=5)
+    degree: int = setting(2, "Degree", "The highest total power in a link's terms.", ge=1, le=5)
 
     def terms(self, variable: str) -> tuple[Expression, ...]:
         return tuple(

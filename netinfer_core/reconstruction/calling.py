@@ -13,15 +13,12 @@ RESOLUTION = 3e-6
 LEAST_ERROR = np.finfo(float).tiny
 
 
-def make_symmetric(found: Estimates) -> None:
+def symmetrised(sizes: Array, errors: Array) -> tuple[Array, Array]:
     """Replace the two estimates of each pair by their mean, weighted by precision."""
-    precision = 1 / np.maximum(found.link_covariance[:, :, 0, 0], 1e-200)
-    total, weighted = precision + precision.T, precision * found.links[:, :, 0]
-    found.links[:, :, 0] = (weighted + weighted.T) / total
-    found.link_covariance[:, :, 0, 0] = 1 / total
-    if found.shrunk is not None:
-        weighted = precision * found.shrunk
-        found.shrunk = (weighted + weighted.T) / total
+    precision = 1 / np.maximum(errors**2, 1e-200)
+    total, weighted = precision + precision.T, precision * sizes
+    merged = np.where(errors > LEAST_ERROR, total**-0.5, LEAST_ERROR)
+    return (weighted + weighted.T) / total, merged
 
 
 def sizes_and_errors(found: Estimates, scales: Scales) -> tuple[Array, Array]:

@@ -20,11 +20,12 @@ SHANDILYA_TIMME = (
 class Estimates:
     """Coefficients with their uncertainty, before any link is called. A row is a target node.
 
-    `links[target, source, term]` has `link_covariance[target, source, term, term]`, and
-    `parameters[target, parameter]` follows the order of `Dynamics.unknown`. `shrunk` is a better
-    guess at the weights than `links`, where an estimator has one. The rest describes residuals:
-    their degrees of `freedom`, their size as a rate of change, their strongest correlation in
-    time, and how much worse than expected each half of the record predicts the other.
+    `links[target, source, term]` has `link_covariance[target, source, term, term]`, and, where it
+    is kept, `row_covariance[target, source, source]`. `parameters[target, parameter]` follows the
+    order of `Dynamics.unknown`. The rest describes residuals: their degrees of `freedom`, their
+    size as a rate of change and their correlation in time (both `[target, variable]`, 0 where not
+    measured), and the error with which each half of the record predicts the other, as a multiple
+    of the most that is tolerated.
     """
 
     links: Array
@@ -35,7 +36,7 @@ class Estimates:
     residual_size: Array
     residual_correlation: Array
     held_out_excess: Array
-    shrunk: Array | None = None
+    row_covariance: Array | None = None
     measurement_noise: Array | None = None
     process_noise: Array | None = None
 
@@ -45,7 +46,8 @@ class Estimates:
         nodes, terms = len(problem.possible), len(problem.links)
         own = (nodes, len(problem.dynamics.unknown))
         links = (nodes, nodes, terms)
-        shapes = [links, (*links, terms), own, own, *[(nodes,)] * 4]
+        residuals = (nodes, len(problem.dynamics.variables))
+        shapes = [links, (*links, terms), own, own, (nodes,), residuals, residuals, (nodes,)]
         return cls(*(np.zeros(shape) for shape in shapes))
 
     def set_links(self, node: int, sources: Array, values: Array, covariance: Array) -> None:
@@ -54,6 +56,8 @@ class Estimates:
         self.links[node, sources] = values.reshape(count, terms)
         blocks = covariance.reshape(count, terms, count, terms)
         self.link_covariance[node, sources] = np.einsum("iaib->iab", blocks)
+        if self.row_covariance is not None:
+            self.row_covariance[node][np.ix_(sources, sources)] = covariance
 
 
 class Estimator(Component):
@@ -61,6 +65,8 @@ class Estimator(Component):
 
     #: Residuals that are more correlated in time than this mean that the model does not fit.
     tolerated_correlation: ClassVar[float]
+    #: Whether the weights are shrunk by a prior that is learned from the whole network.
+    shrinks: ClassVar[bool] = False
     references: ClassVar[tuple[str, ...]] = (SHANDILYA_TIMME,)
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """Ordinary least squares on regression rows, by orthogonal factorisation."""
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas, lapack, solve_triangular
 
 from netinfer_core.base.progress import report
 from netinfer_core.base.records import Array
@@ -62,7 +62,8 @@ def _solve_coupled(rows: Rows, found: Estimates) -> tuple[Array, Array]:
         report(node / nodes, "Fitting nodes")
         own[:, node] = _solve_node(rows, node, found)
     # The mean square of a residual understates the errors when it is correlated in time.
-    scale = found.residual_size**2 * _inflation(found.residual_correlation, len(rows.stencil))
+    scale = _inflation(found.residual_correlation[:, equation], len(rows.stencil))
+    scale *= found.residual_size[:, equation] ** 2
     found.link_covariance *= scale[:, None, None, None]
     found.residual_size /= rows.stencil.average.sum() / len(rows.stencil)
     return own[0], own[1] * scale[:, None]
@@ -74,13 +75,19 @@ def _solve_node(rows: Rows, node: int, found: Estimates) -> tuple[Array, Array]:
     table = np.hstack([*own, rows.links(node), rows.target(problem.dynamics.driven, alone)])
     triangle = np.triu(_factor(np.array(table, order="F"))[0][: table.shape[1]])
     norms = _norms(triangle[:, :-1])
-    left, singular, right = np.linalg.svd(triangle[:-1, :-1] / norms)
-    root = right.T / np.maximum(singular, RANK_TOLERANCE) / norms[:, None]
-    values = root @ ((singular > RANK_TOLERANCE) * (triangle[:-1, -1] @ left))
+    balanced, projected = triangle[:-1, :-1] / norms, triangle[:-1, -1]
+    if np.abs(balanced.diagonal()).min(initial=1) > RANK_TOLERANCE:
+        root = solve_triangular(balanced, np.eye(len(balanced)))
+    else:
+        left, singular, right = np.linalg.svd(balanced)
+        root = right.T / np.maximum(singular, RANK_TOLERANCE)
+        projected = (singular > RANK_TOLERANCE) * (projected @ left)
+    root /= norms[:, None]
+    values = root @ projected
     residuals = (table @ np.append(values, -1))[:, None]
     squares = _squares(residuals)[0] + _rounding(table[:, -1:])[0]
-    found.residual_size[node] = np.sqrt(squares / found.freedom[node])
-    found.residual_correlation[node] = _correlation(residuals)[0]
+    found.residual_size[node, problem.dynamics.driven] = np.sqrt(squares / found.freedom[node])
+    found.residual_correlation[node, problem.dynamics.driven] = _correlation(residuals)[0]
     count, sources = len(own), np.flatnonzero(problem.possible[node])
     found.set_links(node, sources, values[count:], root[count:] @ root[count:].T)
     return values[:count], (root[:count] ** 2).sum(axis=1)
@@ -121,7 +128,7 @@ def _solve_shared(
     residuals, *own = (column[nodes - 1 :] for column in columns)
     values, covariance = _regress(residuals, own)
     squares = _squares(residuals) + rounding
-    found.residual_size[:] = np.sqrt(squares / np.maximum(found.freedom, 1))
+    found.residual_size[:, equation] = np.sqrt(squares / np.maximum(found.freedom, 1))
 
     remainder = allowed[0] - sum(part * values[:, k] for k, part in enumerate(allowed[1:]))
     weights = blas.dtrsm(1.0, triangle, remainder)
@@ -132,7 +139,7 @@ def _solve_shared(
         variances = variances + np.einsum("ajn,nab,bjn->jn", shifts, covariance, shifts)
     misses = tested_columns[0] - tested_design @ weights
     misses -= sum(part * values[:, k] for k, part in enumerate(tested_columns[1:]))
-    found.residual_correlation[:] = _correlation(misses)
+    found.residual_correlation[:, equation] = _correlation(misses)
     found.links[:, :, 0], found.link_covariance[:, :, 0, 0] = weights.T, variances.T
     found.links[range(nodes), range(nodes)] = found.link_covariance[range(nodes), range(nodes)] = 0
     return values, np.einsum("nkk->nk", covariance)
@@ -159,12 +166,18 @@ def _regress(targets: Array, columns: list[Array]) -> tuple[Array, Array]:
     return values, covariance
 
 
-def stable_inverse(gram: Array) -> Array:
-    """Invert Gram matrices. A direction that they lack gets a huge variance, not an error."""
+def stable_inverse(gram: Array, vector: Array | None = None) -> Array:
+    """Invert Gram matrices, or apply one's inverse to a vector.
+
+    A direction that a matrix lacks gets a huge variance, not an error.
+    """
     norms = np.sqrt(np.abs(np.einsum("...kk->...k", gram)))
     norms = np.where(norms > 0, norms, 1.0)
     scale = norms[..., None] * norms[..., None, :]
-    return np.linalg.inv(gram / scale + 1e-14 * np.eye(gram.shape[-1])) / scale
+    balanced = gram / scale + 1e-14 * np.eye(gram.shape[-1])
+    if vector is None:
+        return np.linalg.inv(balanced) / scale
+    return np.linalg.solve(balanced, vector / norms) / norms
 
 
 def _squares(columns: Array) -> Array:

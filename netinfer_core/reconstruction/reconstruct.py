@@ -11,7 +11,7 @@ from netinfer_core.base.data import Trajectory
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.settings import Settings, setting
-from netinfer_core.reconstruction import direct  # noqa: F401  (registers the estimator)
+from netinfer_core.reconstruction import direct, likelihood  # noqa: F401  (they register)
 from netinfer_core.reconstruction.bases import (
     POLYNOMIAL_VARIABLES,
     ExpandedCoupling,
@@ -27,8 +27,6 @@ from netinfer_core.reconstruction.samples import Samples, as_runs, gather
 from netinfer_core.reconstruction.terms import INPUT, Problem
 
 MAX_NODES = 5000
-#: A link with a smaller p-value shows what size the network's links have.
-BEYOND_DOUBT = 1e-8
 
 
 class ReconstructionSettings(Settings):
@@ -39,7 +37,7 @@ class ReconstructionSettings(Settings):
         None, "Coupling g", "How a source acts on its target. Left open, the model's usual one."
     )
     estimator: Estimator = setting(
-        "direct", "Estimator", "The default fits measurement noise and process noise."
+        "likelihood", "Estimator", "The default fits measurement noise and process noise."
     )
     false_discovery_rate: float = setting(
         0.05,
@@ -129,22 +127,28 @@ class ReconstructionSettings(Settings):
         self, problem: Problem, found: Estimates, model: Model, coupling: Coupling
     ) -> Reconstruction:
         # SciPy loads only when there is something to fit.
-        from netinfer_core.reconstruction import calling, verdicts
+        from netinfer_core.reconstruction import calling, shrinkage, verdicts
 
         scales = verdicts.Scales.measure(problem)
-        if self.symmetric:
-            calling.make_symmetric(found)
         sizes, errors = calling.sizes_and_errors(found, scales)
-        p_values = calling.p_values(sizes, errors, found.freedom, scales)
-        clear = np.abs(sizes[p_values < BEYOND_DOUBT])
         tolerated = self.estimator.tolerated_correlation
-        judged, reasons = verdicts.judge(found, errors, clear, scales, tolerated)
+        judged, reasons = verdicts.judge(found, sizes, errors, scales, tolerated)
         tested = problem.possible & (np.array(judged) == SOUND)[:, None]
+        shrink = None
+        if self.estimator.shrinks and len(problem.links) == 1:
+            sizes, errors, shrink = shrinkage.pool(sizes, errors, found.row_covariance, tested)
         if self.symmetric:
-            tested, p_values = tested & tested.T, np.maximum(p_values, p_values.T)
+            sizes, errors = calling.symmetrised(sizes, errors)
+            tested &= tested.T
+        p_values = calling.p_values(sizes, errors, found.freedom, scales)
+        if self.symmetric:
+            p_values = np.maximum(p_values, p_values.T)
+        weights = sizes.copy()
+        if shrink:
+            weights[problem.possible] = shrink(sizes[problem.possible], errors[problem.possible])
         names = problem.dynamics.unknown
         return Reconstruction(
-            weights=sizes if found.shrunk is None else found.shrunk,
+            weights=weights,
             estimates=sizes,
             std_errors=errors,
             p_values=p_values,

@@ -1,7 +1,7 @@
 """Trajectories made ready for a model: matched by name, unwrapped, and cut at their gaps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,12 +21,14 @@ class Samples:
     """Every run end to end, as `states[time, node, variable]` in the model's order.
 
     `steps[t]` is the time from sample t to the next, and 0 where a run ends or a gap follows.
+    `derived` marks velocities that were not recorded, and hold the slopes of their positions.
     """
 
     states: Array
     steps: Array
     inputs: Array | None
     names: tuple[str, ...]
+    derived: tuple[bool, ...]
 
     @cached_property
     def complete(self) -> Array:
@@ -39,7 +41,7 @@ class Samples:
             return self
         steps = np.where(np.append(keep[1:], False), self.steps, 0.0)[keep]
         inputs = None if self.inputs is None else self.inputs[keep]
-        return Samples(self.states[keep], steps, inputs, self.names)
+        return replace(self, states=self.states[keep], steps=steps, inputs=inputs)
 
 
 def as_runs(recording: Trajectory | Sequence[Trajectory]) -> tuple[Trajectory, ...]:
@@ -70,6 +72,7 @@ def gather(
         np.concatenate([part.steps for part in parts]),
         np.concatenate([part.inputs for part in parts]) if driven else None,
         names,
+        tuple(np.any([part.derived for part in parts], axis=0)),
     )
 
 
@@ -90,7 +93,17 @@ def _prepare(
         place = {name: node for node, name in enumerate(run.names)}
         order = [place[name] for name in names]
         states, inputs = states[:, order], None if inputs is None else inputs[:, order]
-    columns = _columns(run, dynamics.variables, variables)
+    # A velocity is a variable that is the whole rate of change of another.
+    positions = {
+        rate.name: d
+        for d, rate in enumerate(dynamics.drift)
+        if rate.name in dynamics.variables[d + 1 :]
+    }
+    if (len(variables) or states.shape[2]) != len(dynamics.variables) - len(positions):
+        positions = {}
+    wanted = [name for name in dynamics.variables if name not in positions]
+    places = dict(zip(wanted, _columns(run, wanted, variables), strict=True))
+    columns = [places.get(name, 0) for name in dynamics.variables]
     if columns != list(range(states.shape[2])) or any(dynamics.angles):
         states = states[:, :, columns]
     for variable in np.flatnonzero(dynamics.angles):
@@ -104,7 +117,25 @@ def _prepare(
     if not recorded.all():
         states, times = states[recorded], times[recorded]
         inputs = None if inputs is None else inputs[recorded]
-    return Samples(states, _steps(times), inputs, names)
+    steps = _steps(times)
+    derived = tuple(name in positions for name in dynamics.variables)
+    for d in np.flatnonzero(derived):
+        states[:, :, d] = _slopes(states[:, :, positions[dynamics.variables[d]]], steps)
+    return Samples(states, steps, inputs, names, derived)
+
+
+def _slopes(positions: Array, steps: Array) -> Array:
+    """Differentiate by the highest central difference that fits, and one-sidedly at the ends."""
+    # SciPy loads only when there is something to fit.
+    from netinfer_core.reconstruction.stencils import derivatives
+
+    ahead = np.diff(positions, axis=0, append=np.nan) / np.where(steps, steps, np.nan)[:, None]
+    slopes = np.where(np.isnan(ahead), np.roll(ahead, 1, axis=0), ahead)
+    for order in (2, 4, 8):
+        stencil = derivatives(steps, order)
+        better, centres = stencil.change @ positions, stencil.average.indices
+        slopes[centres] = np.where(np.isnan(better), slopes[centres], better)
+    return slopes
 
 
 def _columns(run: Trajectory, wanted: Sequence[str], chosen: Sequence[str]) -> list[int]:

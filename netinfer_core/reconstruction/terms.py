@@ -95,6 +95,11 @@ class Terms:
                 total += self.own(u, targets) * (self.sent(v) @ weights.T)
         return total
 
+    def drive(self, links: Array) -> Array:
+        """Return all that `links[target, source, term]` add to each node's rate, `[time, node]`."""
+        terms = enumerate(self.problem.links)
+        return np.sum([self.received(g, links[:, :, k], slice(None)) for k, g in terms], axis=0)
+
     def links(self, target: int) -> Array:
         """Return the terms of every link into a target, as `[time, source × term]`."""
         terms = [self.pairs(link, target) for link in self.problem.links]

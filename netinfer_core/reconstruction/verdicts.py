@@ -24,6 +24,7 @@ CORRELATED = (
     "The model does not fit: what it leaves unexplained is not noise. Try another model or "
     "coupling, or look for a node or an input that was not recorded."
 )
+WIDESPREAD = "The model fails for nearly every other node, so it cannot be trusted here either."
 UNSTABLE = (
     "The model does not fit: the weights from one half of the record fail to predict the other. "
     "The network may have changed, or the model may lack a term."
@@ -34,11 +35,13 @@ UNSTABLE = (
 class Scales:
     """Yardsticks in the units of a node's rate of change, so that no test depends on units.
 
-    `rate[node]` is the size of that rate. `reach[target, source]` is what a link of unit weight
-    would add to it, were the two nodes independent. `terms` holds the samples used.
+    `rate[node]` is the size of that rate in the coupled variable, and `rates[node, variable]` that
+    from sample to sample. `reach[target, source]` is what a link of unit weight would add to it,
+    were the two nodes independent. `terms` holds the samples used.
     """
 
     rate: Array
+    rates: Array
     reach: Array
     terms: Terms
 
@@ -50,15 +53,34 @@ class Scales:
         # Multiples of the golden ratio cannot fall in step with an oscillation.
         times = starts[np.unique((np.arange(TIMES) * 0.618034 % 1 * len(starts)).astype(int))]
         states = samples.states[times]
-        changes = samples.states[times + 1, :, driven] - states[:, :, driven]
-        changes /= samples.steps[times, None]
-        rate = np.sqrt(np.nansum(changes**2, axis=0) / np.isfinite(changes).sum(axis=0).clip(1))
+        changes = (samples.states[times + 1] - states) / samples.steps[times, None, None]
+        rates = np.sqrt(np.nansum(changes**2, axis=0) / np.isfinite(changes).sum(axis=0).clip(1))
         for time, node, variable in np.argwhere(np.isnan(states)):
             seen = np.flatnonzero(~np.isnan(samples.states[:, node, variable]))
             nearest = seen[np.abs(seen - times[time]).argmin()]
             states[time, node, variable] = samples.states[nearest, node, variable]
         terms = Terms(problem, states, None)
-        return cls(rate, _reach(terms), terms)
+        return cls(_pace(problem, times, states[:, :, driven]), rates, _reach(terms), terms)
+
+
+def _pace(problem: Problem, times: Array, values: Array) -> Array:
+    """Return how fast each node moves by its own spread, which noise between samples cannot raise."""
+    samples, driven = problem.samples, problem.dynamics.driven
+    signals, clock = samples.states[:, :, driven], np.append(0, samples.steps.cumsum())
+    stretch = np.append(0, np.cumsum(samples.steps == 0))
+    spread = 1.0 if problem.dynamics.angles[driven] else values.var(axis=0)
+    pace, waiting, lag = np.zeros(values.shape[1]), np.ones(values.shape[1], bool), 1
+    while waiting.any():
+        later = np.minimum(times + lag, len(signals))
+        joined = stretch[later] == stretch[times]
+        if not joined.any():
+            break
+        squares = (signals[later[joined]] - values[joined]) ** 2
+        moved = np.nansum(squares, axis=0) / np.isfinite(squares).sum(axis=0).clip(1)
+        pace[waiting] = np.sqrt(moved[waiting]) / np.mean((clock[later] - clock[times])[joined])
+        waiting &= moved < spread / 2
+        lag *= 2
+    return pace
 
 
 def _reach(terms: Terms) -> Array:
@@ -74,30 +96,27 @@ def _reach(terms: Terms) -> Array:
 
 
 def judge(
-    found: Estimates, errors: Array, clear: Array, scales: Scales, tolerated_correlation: float
+    found: Estimates, sizes: Array, errors: Array, scales: Scales, tolerated_correlation: float
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return each node's verdict and its reason.
-
-    `errors` are the links' standard errors, and `clear` the sizes of those beyond doubt.
-    """
+    """Return each node's verdict and its reason, given the links and their standard errors."""
     problem = scales.terms.problem
-    drive = sum(
-        scales.terms.received(link, found.links[:, :, term], slice(None))
-        for term, link in enumerate(problem.links)
-    )
-    drive = np.std(drive, axis=0)
+    drive = scales.terms.drive(found.links).std(axis=0)
     # What is left on clean data is the smooth error of the solver that made it.
-    matters = found.residual_size > np.maximum(0.01 * drive, 1e-5 * scales.rate)
-    chance = 4 / np.sqrt(np.maximum(found.freedom, 1))
-    correlated = found.residual_correlation > np.maximum(tolerated_correlation, chance)
-    hidden = errors * scales.reach > scales.rate[:, None]
+    negligible = 0.02 * scales.rates
+    negligible[:, problem.dynamics.driven] = np.maximum(0.01 * drive, 1e-5 * scales.rate)
+    matters = found.residual_size > negligible
+    chance = 3 / np.sqrt(np.maximum(found.freedom, 1))
+    correlated = found.residual_correlation > np.maximum(tolerated_correlation, chance)[:, None]
+    hidden = errors * scales.reach > scales.rate[:, None] / 2
+    correlated, unstable = (matters & correlated).any(axis=1), found.held_out_excess > 1
     tests = [
-        (scales.rate == 0, UNDETERMINED, STILL),
+        (scales.rates[:, problem.dynamics.driven] == 0, UNDETERMINED, STILL),
         (found.freedom < LEAST_FREEDOM, UNDETERMINED, SHORT),
-        (matters & correlated, MISFIT, CORRELATED),
-        (matters & (found.held_out_excess > 1), MISFIT, UNSTABLE),
+        (correlated, MISFIT, CORRELATED),
+        (unstable, MISFIT, UNSTABLE),
         (hidden.sum(axis=1) >= problem.possible.sum(axis=1).clip(1, 2), UNDETERMINED, ALIKE),
-        (_blurred(errors, clear, drive, scales), UNDETERMINED, ALIKE),
+        (_blurred(sizes, errors, drive, scales), UNDETERMINED, ALIKE),
+        (np.full(len(drive), np.mean(correlated | unstable) > 0.75), MISFIT, WIDESPREAD),
     ]
     failed, verdicts, reasons = zip(*tests, strict=True)
     return (
@@ -106,7 +125,7 @@ def judge(
     )
 
 
-def _blurred(errors: Array, clear: Array, drive: Array, scales: Scales) -> Array:
+def _blurred(sizes: Array, errors: Array, drive: Array, scales: Scales) -> Array:
     """Find the rows whose typical error is larger than the links that they are likely to hold."""
     problem, states = scales.terms.problem, scales.terms.states
     count = problem.possible.sum(axis=1)
@@ -124,6 +143,8 @@ def _blurred(errors: Array, clear: Array, drive: Array, scales: Scales) -> Array
     effect = error * (spread if len(problem.links) == 1 else 1)
     blurred = np.median(effect, axis=1) > 2 * share
     blurred &= np.median(error * scales.reach[targets, sources], axis=1) > 0.003 * scales.rate
+    # In a sparse network the equal share is small, but the links beyond doubt show their size.
+    clear = np.abs(sizes[np.abs(sizes) > 6 * errors])
     if clear.size >= len(count) / 2:
         blurred &= np.median(error, axis=1) > np.median(clear) / 3
     return blurred

@@ -1,0 +1,175 @@
+"""One node's share of the likelihood estimator: its equations, linearised about a denoised path."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import kalman, noise, residuals
+from netinfer_core.reconstruction.dynamics import Dynamics
+from netinfer_core.reconstruction.expressions import ZERO, Expression
+from netinfer_core.reconstruction.rows import Rows
+
+#: The share of a source's measurement noise that is taken to survive its smoothing. Whatever
+#: more survives is fitted as process noise.
+PASSED_ON = 0.15
+NOISE_UPDATES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """What every node sees in one round.
+
+    `rows` are on the smoothed path. `instruments`, where process noise calls for them, are the
+    same rows as foreseen from the past alone. `roughness @ drift` estimates the stencil's error.
+    `doubt[time, node, variable]` is the variance of each value, `recorded` or not.
+    """
+
+    rows: Rows
+    instruments: Rows | None
+    roughness: csr_array
+    recorded: Array
+    doubt: Array
+
+
+@dataclass(eq=False)
+class NodeFit:
+    """A node's `coefficients` (its parameters, then its possible links) and noise variances.
+
+    No measurement variance goes below `rounding`. `moved` and `noise_moved` are how far
+    the last round took them, in standard errors.
+    """
+
+    node: int
+    coefficients: Array
+    measurement: Array
+    process: Array
+    rounding: Array
+    moved: float = np.inf
+    noise_moved: float = np.inf
+    checks: residuals.Checks = field(init=False)
+
+    def refine(self, now: Round) -> tuple[Array, Array, Array]:
+        """Improve the coefficients, then the noise levels.
+
+        Return the node's filtered and smoothed paths, and the variance of each value.
+        """
+        stencil, steps = now.rows.stencil, now.rows.terms.problem.samples.steps
+        path = np.ascontiguousarray(now.rows.terms.states[:, self.node])
+        offsets = now.recorded[:, self.node] - path
+        missing = np.isnan(offsets)
+        offsets[missing] = 0.0
+        drift, slopes, known = self._linearise(now)
+        forcing = stencil.average @ drift - stencil.change @ path
+        # The estimate of the stencil's error passes through zero where the error need not.
+        rough = (now.roughness @ drift) ** 2 / 3
+        known[1:] += rough[:-1]
+        known[:-1] += rough[1:]
+        known += rough
+        # Between two samples a noisy variable strays from the line that joins them.
+        wobble = (slopes**2 * (steps**3 / 12)[:, None, None]).reshape(path.size, -1)
+
+        for attempt in range(NOISE_UPDATES):
+            process = (
+                known + np.outer(steps, self.process) + (wobble @ self.process).reshape(path.shape)
+            )
+            doubt = np.where(missing, now.doubt[:, self.node], self.measurement)
+            gains = kalman.gains(slopes, steps, ~missing, doubt, process)
+            if not attempt:
+                self.moved, self.noise_moved = self._solve(now, forcing, offsets, gains), 0.0
+            filtered, smoothed, sums = kalman.smooth(
+                forcing, offsets, steps, doubt, process, *gains
+            )
+            self.measurement, self.process, changed = noise.update(
+                self.measurement, self.process, sums, len(self.coefficients)
+            )
+            self.measurement = np.maximum(self.measurement, self.rounding)
+            self.noise_moved += changed
+            if changed < 3:
+                break
+        doubt = np.where(missing, np.einsum("tdd->td", gains[3]), self.measurement)
+        return path + filtered, path + smoothed, doubt
+
+    def weights(self, rows: Rows) -> Array:
+        """Return the links' coefficients as `[source, term]`."""
+        problem = rows.terms.problem
+        weights = np.zeros((len(problem.possible), len(problem.links)))
+        links = self.coefficients[len(problem.dynamics.unknown) :]
+        weights[problem.possible[self.node]] = links.reshape(-1, len(problem.links))
+        return weights
+
+    def _linearise(self, now: Round) -> tuple[Array, Array, Array]:
+        """Return the drift, its Jacobian, and the variance that the sources' noise adds a step."""
+        terms, node = now.rows.terms, self.node
+        problem, dynamics = terms.problem, terms.problem.dynamics
+        parameters = dict(zip(dynamics.unknown, self.coefficients, strict=False))
+        weights, alone = self.weights(now.rows).T[:, None], slice(node, node + 1)
+        samples, size = len(terms.states), len(dynamics.variables)
+        drift, known = np.empty((samples, size)), np.zeros((samples, size))
+        slopes = np.zeros((samples, size, size))
+        for d, formula in enumerate(dynamics.drift):
+            drift[:, d] = terms.own(formula, node, **parameters)
+            for e, name in enumerate(dynamics.variables):
+                if (slope := formula.derivative(name)) != ZERO:
+                    slopes[:, d, e] = terms.own(slope, node, **parameters)
+        links = list(zip(problem.links, weights, strict=True))
+        for link, row in links:
+            drift[:, dynamics.driven] += terms.received(link, row, alone)[:, 0]
+        some = terms.states[:: max(samples // 61, 1)]
+        for e, name in enumerate(dynamics.variables):
+            passed = np.zeros(some.shape[:2])
+            for link, row in links:
+                if (slope := link.derivative(f"{name}_i")) != ZERO:
+                    slopes[:, dynamics.driven, e] += terms.received(slope, row, alone)[:, 0]
+                if (slope := link.derivative(f"{name}_j")) != ZERO:
+                    passed += row * dynamics.couple(slope, some[:, alone], some)
+            if passed.any():
+                known[:, dynamics.driven] += now.doubt[:, :, e] @ np.nanmean(passed**2, axis=0)
+        known *= problem.samples.steps[:, None] ** 2 * PASSED_ON
+        return drift, np.nan_to_num(slopes, copy=False, posinf=0, neginf=0), known
+
+    def _columns(self, rows: Rows, forcing: Array) -> tuple[Array, Array]:
+        """Return the node's own columns (forcing, lag, then parameters) and those of its links."""
+        terms, dynamics = rows.terms, rows.terms.problem.dynamics
+        parameters = dict(zip(dynamics.unknown, self.coefficients, strict=False))
+        values = np.zeros((*forcing.shape, residuals.FIRST + len(parameters)))
+        for d, formula in enumerate(_accelerations(dynamics)):
+            values[:, d, residuals.LAG] = terms.own(formula, self.node, **parameters) / -2
+            for name, term in dynamics.terms[d].items():
+                values[:, d, residuals.FIRST + dynamics.unknown.index(name)] = terms.own(
+                    term, self.node
+                )
+        own = (rows.stencil.average @ values.reshape(len(values), -1)).reshape(values.shape)
+        own[:, :, 0] = forcing
+        np.nan_to_num(own[:, :, residuals.LAG], copy=False, posinf=0, neginf=0)
+        return terms.check_finite(own), np.ascontiguousarray(rows.links(self.node))
+
+    def _solve(self, now: Round, forcing: Array, offsets: Array, gains: tuple[Array, ...]) -> float:
+        """Take a Gauss–Newton step, update `forcing`, and return the step in standard errors."""
+        problem = now.rows.terms.problem
+        driven, first = problem.dynamics.driven, len(problem.dynamics.unknown)
+
+        def whitened(own: Array, links: Array) -> Array:
+            return kalman.whiten(own, links, driven, offsets, problem.samples.steps, *gains[:3])
+
+        own, links = self._columns(now.rows, forcing)
+        design = instruments = whitened(own, links)
+        if now.instruments:
+            instruments = whitened(*self._columns(now.instruments, forcing))
+        step, self.checks = residuals.solve(design, instruments, int(np.count_nonzero(gains[2])))
+        self.coefficients = self.coefficients + step
+        forcing.flat = own.reshape(forcing.size, -1) @ np.append([1, 0], step[:first])
+        forcing[:, driven] += links @ step[first:]
+        variances = np.maximum(self.checks.covariance.diagonal(), 1e-300)
+        return float(np.sqrt((step**2 / variances).sum() / max(len(step), 1)))
+
+
+@lru_cache(maxsize=16)
+def _accelerations(dynamics: Dynamics) -> tuple[Expression, ...]:
+    """Return how fast each equation's drift changes in an uncoupled node."""
+    motion = list(zip(dynamics.variables, dynamics.drift, strict=True))
+    return tuple(
+        sum((f.derivative(name) * rate for name, rate in motion), ZERO) for f in dynamics.drift
+    )

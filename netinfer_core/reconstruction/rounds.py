@@ -1,0 +1,193 @@
+"""The likelihood estimator's outer loop: start, refine every node in rounds, and collect."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from netinfer_core.base.progress import report, stage
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import filling, least_squares, noise, stencils
+from netinfer_core.reconstruction.estimators import Estimates
+from netinfer_core.reconstruction.node_fit import NodeFit, Round
+from netinfer_core.reconstruction.rows import Rows
+from netinfer_core.reconstruction.terms import Problem, Terms
+
+ORDER, MOST_ROUNDS = 10, 12
+#: Residuals below this share of the rate of change leave no noise to model. Uneven steps err
+#: unevenly, so there it pays for longer to weight them.
+CLEAN, CLEAN_UNEVEN = 1e-6, 1e-9
+#: With fewer steps than this for each unknown, the two kinds of noise are hard to tell apart.
+SHORT = 15
+#: Above this many nodes, the covariances of whole rows take too much memory to keep.
+MOST_JOINT_NODES = 160
+
+
+def fit(problem: Problem) -> Estimates:
+    """Fit every node by likelihood, or by plain least squares where that is at least as good."""
+    problem = replace(problem, samples=filling.bridgeable(problem.samples))
+    samples = problem.samples
+    steps, taken = samples.steps, samples.steps > 0
+    problem.require(
+        int(taken.sum()),
+        f" Times at which a signal is missing for over {filling.LONGEST_BRIDGE} samples in a row "
+        "do not count." * (not samples.complete.all()),
+    )
+    rows = Rows(
+        Terms(problem, filling.filled(samples), samples.inputs), stencils.integrals(steps, ORDER)
+    )
+    with stage("First fit", 0, 0.15):
+        start = least_squares.solve(Rows(rows.terms, rows.stencil.rows(taken)))
+    changes = np.diff(rows.terms.states[:, :, problem.dynamics.driven], axis=0)[taken[:-1]]
+    rate = np.sqrt(np.mean(changes**2, axis=0)) / steps[taken].mean()
+    clean = CLEAN if steps.max() < 1.5 * steps[taken].min() else CLEAN_UNEVEN
+    if np.median(start.residual_size[:, problem.dynamics.driven] - clean * rate) <= 0:
+        return start
+    with stage("Fitting the noise", 0.15, 1):
+        found = _collect(problem, _refine(rows, start))
+    if taken.sum() < SHORT * problem.unknowns.max():
+        plain = least_squares.solve(Rows(rows.terms, stencils.integrals(steps, 1).rows(taken)))
+        if _as_good(plain, found, problem.possible):
+            return plain
+    return found
+
+
+def _as_good(plain: Estimates, found: Estimates, possible: Array) -> bool:
+    """Say whether forward differences gain more in variance than they lose in squared bias."""
+    ours, theirs = (np.einsum("ijaa->ija", fit.link_covariance)[possible] for fit in (found, plain))
+    # The squared difference of the two is the squared bias plus that gain.
+    apart = (plain.links - found.links)[possible] ** 2
+    return bool(np.sum(apart / ours) < 2 * np.sum(1 - theirs / ours))
+
+
+def _refine(rows: Rows, start: Estimates) -> list[NodeFit]:
+    problem, stencil, smoothed = rows.terms.problem, rows.stencil, rows.terms.states
+    samples, steps = problem.samples, problem.samples.steps
+    fits, typical_step = _first_fits(rows, start), np.median(steps[steps > 0])
+    recorded = (
+        np.where(samples.derived, np.nan, samples.states)
+        if any(samples.derived)
+        else samples.states
+    )
+    variance = smoothed.var(axis=0)
+    variance[:, problem.dynamics.angles] = 1
+    unseen = np.where(samples.derived, 1, 0.01) * variance
+    doubt = np.where(np.isnan(recorded), unseen, [fit.measurement for fit in fits])
+    forward, trapezoid, lower = (stencils.integrals(steps, n) for n in (1, 2, ORDER - 2))
+    bounds = _bounds(smoothed)
+    filtered, lag, before = smoothed, 0.0, np.inf
+    for number in range(MOST_ROUNDS):
+        instruments, rule, roughness = None, stencil, stencil.average - lower.average
+        # Regression on a path that process noise has moved is biased by about half the root of
+        # this share, in standard errors.
+        wander = np.array([fit.process for fit in fits]) * steps.sum() / variance.clip(1e-300)
+        if np.quantile(wander.max(axis=1), 0.75) > 0.25:
+            foreseen, lasting = _foreseen(filtered, steps)
+            instruments = Rows(Terms(problem, foreseen.clip(*bounds), samples.inputs), forward)
+            if np.median(lasting.max(axis=1)) < 0.5:  # no polynomial follows so jagged a path
+                rule, roughness = trapezoid, roughness * 0
+        if lag:
+            # Euler steps of length `lag` obey x' = F − lag F'/2 + lag² F''/12.
+            curvature = (trapezoid.average - rule.average) * min(lag / typical_step, 1) ** 2
+            rule = replace(rule, average=rule.average - rule.change * (lag / 2) + curvature)
+        rows = Rows(Terms(problem, smoothed.clip(*bounds, out=smoothed), samples.inputs), rule)
+        now = Round(rows, instruments, roughness, recorded, doubt)
+        filtered, smoothed, doubt = (np.empty_like(smoothed) for _ in range(3))
+        for node, node_fit in enumerate(fits):
+            report(1 - 0.6 ** (number + node / len(fits)))
+            filtered[:, node], smoothed[:, node], doubt[:, node] = node_fit.refine(now)
+        lag, lag_moved = _next_lag(lag, fits, typical_step)
+        moved, noise_moved = np.quantile([(f.moved, f.noise_moved) for f in fits], 0.9, axis=0)
+        # While the steps shrink fast, the next one can be foretold to be negligible.
+        settled = moved * min(moved / before, 1) < 0.3 and max(noise_moved, lag_moved) < 2
+        if number and (settled or max(moved, before, lag_moved) < 0.3):
+            break
+        before = max(moved, 1e-9)
+    return fits
+
+
+def _bounds(states: Array) -> tuple[Array, Array]:
+    """Keep a path near the recorded range and on its side of zero, where formulas are finite."""
+    low, high = states.min(axis=0), states.max(axis=0)
+    margin = 0.1 * (high - low)
+    return (
+        low - np.where(low >= 0, np.minimum(margin, low / 2), margin),
+        high + np.where(high <= 0, np.minimum(margin, -high / 2), margin),
+    )
+
+
+def _next_lag(lag: float, fits: list[NodeFit], step: float) -> tuple[float, float]:
+    """Return the step of the Euler scheme that made the data, and how far it just moved.
+
+    It stays zero, as for anything measured, unless the evidence is overwhelming.
+    """
+    information = sum(fit.checks.lag_information for fit in fits)
+    change = sum(fit.checks.lag_score for fit in fits) / max(information, 1e-300)
+    if not lag and change * np.sqrt(information) < 6:
+        return 0.0, 0.0
+    better = float(np.clip(lag + change, 0, step))
+    return better, abs(better - lag) * np.sqrt(information / len(fits))
+
+
+def _first_fits(rows: Rows, start: Estimates) -> list[NodeFit]:
+    terms, problem, everyone = rows.terms, rows.terms.problem, slice(None)
+    parameters = dict(zip(problem.dynamics.unknown, start.parameters.T, strict=True))
+    levels = []
+    for d, formula in enumerate(problem.dynamics.drift):
+        drift = terms.own(formula, everyone, **parameters)
+        if d == problem.dynamics.driven:
+            drift = drift + terms.drive(start.links)
+        residuals = rows.stencil.change @ terms.states[:, :, d] - rows.stencil.average @ drift
+        levels.append(noise.first_guess(terms.check_finite(residuals), problem.samples.steps))
+    measurement, process = np.stack(levels, axis=2)
+    # Weights that are mostly noise would exaggerate the noise that sources pass on.
+    standing = start.links**2 > np.einsum("ijaa->ija", start.link_covariance)
+    links = np.where(standing, start.links, 0)
+    rounding = (1e-13 * np.abs(terms.states).max(axis=0)).clip(1e-100) ** 2
+    measurement = np.maximum(measurement, rounding)
+    return [
+        NodeFit(
+            i,
+            np.append(start.parameters[i], links[i, sources]),
+            measurement[i],
+            process[i],
+            rounding[i],
+        )
+        for i, sources in enumerate(problem.possible)
+    ]
+
+
+def _foreseen(filtered: Array, steps: Array) -> tuple[Array, Array]:
+    """Guess the middle of each step from the past. Also return how much of a motion lasts."""
+    before = np.append(0.0, steps[:-1])
+    ratio = np.divide(steps, before, out=np.zeros_like(steps), where=before > 0).clip(max=2)
+    changes = np.diff(filtered, axis=0, prepend=filtered[:1])
+    carried = changes * ratio[:, None, None]
+    lasting = np.einsum("tnd,tnd->nd", carried[:-1], changes[1:])
+    lasting /= np.maximum(np.einsum("tnd,tnd->nd", carried, carried), 1e-300)
+    return filtered + carried * (lasting.clip(0, 1) / 2), lasting
+
+
+def _collect(problem: Problem, fits: list[NodeFit]) -> Estimates:
+    found, own, steps = (
+        Estimates.empty(problem),
+        len(problem.dynamics.unknown),
+        problem.samples.steps,
+    )
+    if len(problem.links) == 1 and len(fits) <= MOST_JOINT_NODES:
+        found.row_covariance = np.zeros((len(fits),) * 3)
+    for node, node_fit in enumerate(fits):
+        checks, values = node_fit.checks, node_fit.coefficients
+        covariance = checks.covariance * max(checks.inflation, 1)
+        found.parameters[node] = values[:own]
+        found.parameter_variances[node] = covariance.diagonal()[:own]
+        sources = np.flatnonzero(problem.possible[node])
+        found.set_links(node, sources, values[own:], covariance[own:, own:])
+        # The halves must also differ by a fifth of the weights, since long records show anything.
+        evidence = np.sum(values[own:] ** 2 / covariance.diagonal()[own:].clip(1e-300))
+        found.held_out_excess[node] = checks.held_out_loss / (checks.allowed_loss + evidence / 100)
+    found.freedom[:] = np.count_nonzero(steps) - problem.unknowns
+    found.measurement_noise = np.sqrt([fit.measurement for fit in fits])
+    found.process_noise = np.sqrt([fit.process for fit in fits])
+    found.residual_size = found.process_noise / np.sqrt(steps[steps > 0].mean())
+    found.residual_correlation = np.array([fit.checks.correlation for fit in fits])
+    return found
