@@ -60,10 +60,9 @@ class Uploads:
         with self._store.drafting() as draft:
             (draft / "file").mkdir()
             with replacing(draft / "file" / name) as file:
-                while chunk := stream.read(min(_CHUNK, length - file.tell())):
-                    file.write(chunk)
-                if file.tell() < length:
-                    raise NetinferError("The upload was cut short. Send the file again.")
+                while missing := length - file.tell():
+                    if not file.write(stream.read(min(_CHUNK, missing))):
+                        raise NetinferError("The upload was cut short. Send the file again.")
             write_versioned(draft / "upload.json", vars(upload))
             with self._admitting:
                 # Several uploads at once each fitted when they began.
