@@ -6,6 +6,7 @@ from dash import _dash_renderer
 from netinfer_core.base.components import import_modules
 from netinfer_web import HOME, downloads
 from netinfer_web.install import install
+from netinfer_web.lessons.routes import routes as lesson_routes
 from netinfer_web.server_settings import ServerSettings
 from netinfer_web.shell import INDEX, shell
 
@@ -30,5 +31,6 @@ def create_app(settings: ServerSettings) -> dash.Dash:
     import_modules("netinfer_web.pages")
     app.layout = shell()
     app.server.register_blueprint(downloads.routes)
+    app.server.register_blueprint(lesson_routes)
     install(app, settings)
     return app

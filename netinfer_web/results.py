@@ -195,19 +195,15 @@ def _show_run(shown: dict[str, Any] | None, reading: dict[str, Any]) -> tuple[An
 
 @dash.callback(
     Output("panels", "children"),
-    Output("reading", "data"),
     Input("section", "value"),
     State("selected-node", "value"),
     State("shown-run", "data"),
-    State("reading", "data"),
     prevent_initial_call=True,
 )
-def _show_section(
-    section: str, node: str | None, shown: dict[str, Any], reading: dict[str, Any]
-) -> tuple[Any, Any]:
-    if not dash.ctx.triggered_id:
-        return no_update, no_update
-    return _section(open_run(shown["id"]), shown["id"], section, node), {"section": section}
+def _show_section(section: str, node: str | None, shown: dict[str, Any]) -> list[Element]:
+    # As an output, a store outside the result would make Dash call this for every new result.
+    dash.set_props("reading", {"data": {"section": section}})
+    return _section(open_run(shown["id"]), shown["id"], section, node)
 
 
 def _triggering_panel(run: Run) -> Panel:

@@ -1,13 +1,16 @@
 """Where tasks run. Any `concurrent.futures.Executor` serves, and all give the same numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor, Future
+from itertools import islice
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 # Starting workers takes about two seconds, which shorter work never wins back.
 _WORTH_WORKERS_SECONDS = 5
+_MOST_IN_FLIGHT = 2000
 
 
 def local_executor(workers: int | None = None) -> Executor:
@@ -32,9 +35,14 @@ def completed(
     if executor is None:
         yield from enumerate(task(*each) for each in arguments)
         return
-    waiting = {executor.submit(task, *each): place for place, each in enumerate(arguments)}
+    unsent, waiting = enumerate(arguments), {}
+    ended: SimpleQueue[Future[Result]] = SimpleQueue()
     try:
-        for future in as_completed(waiting):
+        for _ in arguments:
+            for place, each in islice(unsent, _MOST_IN_FLIGHT - len(waiting)):
+                waiting[future := executor.submit(task, *each)] = place
+                future.add_done_callback(ended.put)
+            future = ended.get()
             yield waiting.pop(future), future.result()
     finally:
         for future in waiting:

@@ -1,0 +1,66 @@
+"""Draw the Home page's two pictures from real runs. Run it as `python docs/pictures.py`."""
+
+from pathlib import Path
+
+import numpy as np
+
+import netinfer_core as ni
+from netinfer_core.figures.theme import CATEGORIES, GREY, MUTED, RED
+
+ASSETS = Path(__file__).parents[1] / "assets"
+
+
+def save(name, left, right, shapes):
+    label = f'font-family="system-ui,sans-serif" font-size="15" fill="{MUTED}" text-anchor="middle"'
+    frame = (
+        f'<path d="M352 112h36m-10-9 10 9-10 9" fill="none" stroke="{MUTED}" stroke-width="2"/>'
+        f'<text x="168" y="244" {label}>{left}</text><text x="520" y="244" {label}>{right}</text>'
+    )
+    opening = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 250">'
+    (ASSETS / name).write_text(f"{opening}{''.join(shapes)}{frame}</svg>\n")
+
+
+def cell(x, y, width, height, colour, opacity=1.0):
+    size = f'x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}"'
+    return f'<rect {size} rx="2" fill="{colour}" opacity="{opacity:.2f}"/>'
+
+
+def reconstruction():
+    changes = {"source.nodes": 10, "source.duration": 50, "source.topology.probability": 0.35}
+    run = ni.run(ni.preset_spec("reconstruct").updated(changes))
+    signals = run.dataset.recording.values[:, :5, 0]
+    signals = signals[:: len(signals) // 170]
+    shapes = []
+    for node, signal in enumerate(signals.T):
+        xs, ys = np.linspace(2, 334, len(signal)), 26 + 43 * node - 21 * signal / abs(signal).max()
+        points = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
+        style = f'fill="none" stroke="{CATEGORIES[node]}" stroke-width="1.8"'
+        shapes.append(f'<polyline points="{points}" {style}/>')
+    weights = run.result.weights / run.result.weights.max()
+    for (target, source), weight in np.ndenumerate(weights):
+        fill = (RED, weight) if run.result.present[target, source] else (GREY, 0.5)
+        shapes.append(cell(410 + 22 * source, 3 + 22 * target, 20, 20, *fill))
+    save("reconstruct.svg", "Trajectories", "The weight of every link", shapes)
+
+
+def states():
+    changes = {"neurons": 20, "period": 12, "rate": 3, "assemblies": 3}
+    spec = ni.preset_spec("states-anaesthesia").updated({"analysis.window": 4})
+    run = ni.run(spec.updated({f"source.scenario.{name}": v for name, v in changes.items()}))
+    spikes, labels = run.dataset.recording, run.result.labels
+    ticks = "".join(
+        f"M{2 + 332 * time / spikes.stop:.1f} {3 + 11 * unit}v9"
+        for unit, train in enumerate(spikes.trains)
+        for time in train
+    )
+    shapes = [f'<path d="{ticks}" stroke="#6b7f99" stroke-width=".7"/>']
+    width = 220 / len(labels)
+    for (layer, unit), label in np.ndenumerate(labels - labels.shape[1]):
+        fill = (CATEGORIES[label], 1) if label >= 0 else (GREY, 0.5)
+        shapes.append(cell(410 + width * layer, 3 + 11 * unit, width - 2, 9, *fill))
+    save("states.svg", "Spikes", "Assemblies through time", shapes)
+
+
+if __name__ == "__main__":
+    reconstruction()
+    states()

@@ -1,0 +1,55 @@
+"""Figures that only the lessons use: things that a full page hides, or has no need to show."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from netinfer_core.base.data import SpikeTrains, Trajectory
+from netinfer_core.base.dataset import Epoch
+from netinfer_core.base.records import Array
+from netinfer_core.figures import marks, theme
+from netinfer_core.figures.panels import View
+
+
+def correlation_matrix(values: Array, names: tuple[str, ...], noun: str) -> go.Figure:
+    """Draw absolute correlations from 0 to 1."""
+    cells = marks.matrix(values, View(), "|r|", 1, colorscale=theme.MAGNITUDE, zmin=0)
+    return theme.figure([cells], 280, **marks.matrix_layout(names, noun, noun, View()))
+
+
+def first_variable(recording: Trajectory) -> go.Figure:
+    """Draw every node's first variable on one axis, where synchrony shows as one line."""
+    curves = [marks.line(recording.times, x) for x in recording.values[:, :, 0].T]
+    time, name = f"Time ({recording.time_unit})", recording.variables[0]
+    return theme.figure(
+        curves, 190, xaxis=theme.axis(time), yaxis=theme.axis(name), showlegend=False
+    )
+
+
+def raster_with_window(spikes: SpikeTrains, window: Array) -> go.Figure:
+    """Draw the first seconds of the spikes, with one window shaded."""
+    span = (spikes.start, spikes.start + 4)
+    return theme.figure(
+        marks.raster(spikes.trains, span),
+        200,
+        xaxis=theme.axis("Time (s)", range=span),
+        yaxis=theme.axis("Neuron", autorange="reversed"),
+        shapes=marks.epoch_bands([Epoch("window", *window)]),
+    )
+
+
+def pair_histogram(together: Array, apart: Array) -> go.Figure:
+    """Draw the correlations of pairs in one assembly against those of independent pairs."""
+    edges = np.linspace(0, 1, 26)
+    kinds = (("Independent", apart, theme.MUTED), ("Same assembly", together, theme.ORANGE))
+    bars = [
+        {
+            "type": "bar",
+            "name": name,
+            "x": (edges[1:] + edges[:-1]) / 2,
+            "y": 100 * np.histogram(values, edges)[0] / len(values),
+            "marker": {"color": colour, "opacity": 0.75},
+        }
+        for name, values, colour in kinds
+    ]
+    axes = {"xaxis": theme.axis("Correlation |r|", range=(0, 1)), "yaxis": theme.axis("Pairs (%)")}
+    return theme.figure(bars, 280, barmode="overlay", bargap=0.08, **axes)

@@ -1,0 +1,115 @@
+"""What a lesson is made of, and what it shows at each place of its dials."""
+
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.io.json import to_json_plotly
+
+from netinfer_core.base.components import Component, import_modules
+from netinfer_core.base.settings import unit_of
+from netinfer_core.runs.changes import text_of
+from netinfer_core.runs.pipeline import Run, run
+from netinfer_core.runs.presets import preset_spec
+from netinfer_core.runs.spec import RunSpec
+from netinfer_web.links import link_to
+
+Places = tuple[int, ...]
+_lessons: dict[str, "Lesson"] = {}
+_frames: dict[tuple[str, Places], str] = {}
+_computing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Dial:
+    """A setting and the few values that a student can give it. `names` replace their labels."""
+
+    path: str
+    values: tuple[Any, ...]
+    start: Any
+    names: tuple[str, ...] = ()
+
+    def heading(self, spec: RunSpec) -> str:
+        """Return the setting's title and unit."""
+        setting = spec.field_at(self.path)[0]
+        unit = "" if self.names else unit_of(setting)
+        return f"{setting.title} ({unit})" if unit else str(setting.title)
+
+    def labels(self, spec: RunSpec) -> tuple[str, ...]:
+        """Return a short label for each value."""
+        chosen = (spec.updated({self.path: value}).field_at(self.path)[1] for value in self.values)
+        return self.names or tuple(
+            c.label if isinstance(c, Component) else text_of(c) for c in chosen
+        )
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """A question to answer before trying, the dials' values that try it, and the answer."""
+
+    predict: str
+    values: tuple[Any, ...]
+    answer: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One lesson. Making it registers it. `text` is Markdown with TeX between dollar signs."""
+
+    number: int
+    name: str
+    question: str
+    text: str
+    preset: str
+    settings: dict[str, Any]
+    dials: tuple[Dial, ...]
+    figures: dict[str, Callable[[Run], go.Figure]]
+    sentence: Callable[[Run], str]
+    exercise: Exercise
+    #: How many figures share a row on a wide screen.
+    across: int = field(default=2)
+
+    def __post_init__(self) -> None:
+        _lessons[self.name] = self
+
+    def places(self, values: Any) -> Places:
+        """Return where the dials stand for these values."""
+        return tuple(d.values.index(value) for d, value in zip(self.dials, values, strict=True))
+
+    @property
+    def start(self) -> Places:
+        """Where the dials stand at first."""
+        return self.places([dial.start for dial in self.dials])
+
+    def all_places(self) -> Iterator[Places]:
+        """Yield every way to set the dials."""
+        return np.ndindex(*(len(dial.values) for dial in self.dials))
+
+    def spec(self, places: Places) -> RunSpec:
+        """Return the run that the dials describe."""
+        dialled = {d.path: d.values[place] for d, place in zip(self.dials, places, strict=True)}
+        return preset_spec(self.preset).updated(self.settings | dialled)
+
+    def frame(self, places: Places) -> str:
+        """Return the figures, sentence and link as JSON. A class computes each frame once."""
+        key = self.name, places
+        if key not in _frames:
+            with _computing:
+                if key not in _frames:
+                    _frames[key] = self._compute(places)
+        return _frames[key]
+
+    def _compute(self, places: Places) -> str:
+        finished = run(self.spec(places))
+        figures = [draw(finished).to_dict() for draw in self.figures.values()]
+        frame = {"sentence": self.sentence(finished), "link": link_to(finished.spec)}
+        return str(to_json_plotly({"figures": figures, **frame}))
+
+
+def lessons() -> dict[str, Lesson]:
+    """Return every lesson by name, in teaching order."""
+    import_modules(__package__)
+    return dict(sorted(_lessons.items(), key=lambda item: item[1].number))

@@ -1,0 +1,51 @@
+"""What several lessons read off a run."""
+
+from collections.abc import Callable
+from typing import Any
+
+import plotly.graph_objects as go
+
+from netinfer_core.base.dataset import TrueNetwork, TrueStates
+from netinfer_core.base.records import Array
+from netinfer_core.figures import estimates
+from netinfer_core.figures.panels import View, panels
+from netinfer_core.reconstruction.result import Reconstruction
+from netinfer_core.runs.pipeline import Run
+from netinfer_core.runs.state_studies import TALK
+
+AS_IN_THE_TALK = {f"analysis.{name}": value for name, value in TALK.items()}
+
+
+def panel(name: str) -> Callable[[Run], go.Figure]:
+    """Return the drawer of a figure that the full page has too."""
+
+    def draw(run: Run) -> go.Figure:
+        figure = next(one for one in panels(run) if one.name == name).draw(View())
+        figure.layout["height"] = 280
+        return figure
+
+    return draw
+
+
+def recording_of(run: Run) -> Any:
+    """Return the simulated data."""
+    assert run.dataset
+    return run.dataset.recording
+
+
+def true_weights(run: Run) -> Array:
+    """Return the simulated network."""
+    assert run.dataset and isinstance(run.dataset.truth, TrueNetwork)
+    return run.dataset.truth.weights
+
+
+def true_states(run: Run) -> TrueStates:
+    """Return the simulated assemblies."""
+    assert run.dataset and isinstance(run.dataset.truth, TrueStates)
+    return run.dataset.truth
+
+
+def every_row(fit: Reconstruction, run: Run) -> go.Figure:
+    """Draw a fit on the truth's scale, with the rows that the full page would set aside."""
+    limit = float(true_weights(run).max())
+    return estimates.matrix(fit.estimates, fit.names, "Ĵ", View(), limit=limit, height=280)
