@@ -11,12 +11,13 @@ from netinfer_core.base.records import Array, Record
 class TrueNetwork(Record):
     """The real `weights[target, source]`, and each node's real parameters by name.
 
-    With `weighted` false the weights only say which links exist.
+    With `weighted` false the weights only say which links exist. `delay` is how late they act.
     """
 
     weights: Array
     parameters: dict[str, Array] = field(default_factory=dict)
     weighted: bool = True
+    delay: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,9 +22,9 @@ from netinfer_core.figures.theme import (
 Trace = dict[str, Any]
 
 MOST_CELLS = 300
-MOST_TICKS = 25_000
+MOST_TICKS = 6000
 _COLUMNS = 900
-_BAR_ON_TOP = {
+BAR_ON_TOP = {
     "orientation": "h",
     "y": 1,
     "yanchor": "bottom",
@@ -70,7 +70,7 @@ def matrix(values: Array, view: View, title: str, limit: float | None = None, **
         "zmin": -limit,
         "zmax": limit,
         "colorscale": DIVERGING,
-        "colorbar": {"title": {"text": title, "side": "top"}, **_BAR_ON_TOP},
+        "colorbar": {"title": {"text": title, "side": "top"}, **BAR_ON_TOP},
         "hoverongaps": False,
         "hovertemplate": f"row %{{y}}, column %{{x}}<br>{title}: %{{z:.3g}}<extra></extra>",
         **more,

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from netinfer_core.base.records import Array
 from netinfer_core.figures import theme
+from netinfer_core.figures.marks import BAR_ON_TOP
 from netinfer_core.figures.panels import Panel, View, result_panels
 from netinfer_core.runs.pipeline import Run
 from netinfer_core.runs.sweep import SweepResult
@@ -34,7 +35,7 @@ def _sweep_panels(result: SweepResult, run: Run) -> list[Panel]:
                 Panel(
                     f"{name}-{number + 1}",
                     where or score.label,
-                    "" if number else _caption(summary, name, draw is _heatmap),
+                    " ".join(_captions(summary, name, draw is _heatmap)[number :: len(facets)]),
                     partial(draw, summary, name, facet),
                     section=score.label,
                     width=12 if len(facets) == 1 else 4 if len(facets) % 3 == 0 else 6,
@@ -60,7 +61,8 @@ def _facets(summary: SweepSummary) -> list[Facet]:
     return sorted(spread | ({best[2:]} if best else set()))
 
 
-def _caption(summary: SweepSummary, name: str, as_heatmap: bool) -> str:
+def _captions(summary: SweepSummary, name: str, as_heatmap: bool) -> list[str]:
+    """Return sentences for the panels to share out."""
     repeats = summary.sweep.repeats
     parts = [summary.spec.analysis.score_types[name].help]
     if repeats > 1:
@@ -69,7 +71,8 @@ def _caption(summary: SweepSummary, name: str, as_heatmap: bool) -> str:
         parts.append("The star marks the best cell of all, and a ring the best of another panel.")
     if (total := int(np.prod(summary.sweep.shape[2:]))) > _MOST_FACETS:
         parts.append(f"Only some of the {total} panels are drawn; the table has all.")
-    return " ".join([*parts, "Click to open a run" + " on the first data set." * (repeats > 1)])
+    where = " on the first data set" * (repeats > 1)
+    return [*parts, f"Click a {'cell' if as_heatmap else 'point'} to open its run{where}."]
 
 
 def _positions(summary: SweepSummary, axis: int, evenly: bool) -> tuple[Array, dict[str, Any]]:
@@ -104,7 +107,7 @@ def _heatmap(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.F
             "zmax": np.nanmax(means),
             "colorscale": theme.SEQUENTIAL,
             "reversescale": score.better == "lower",
-            "colorbar": {"title": {"text": score.label}},
+            "colorbar": {"title": {"text": score.label, "side": "top"}, **BAR_ON_TOP},
             "hoverongaps": False,
             "hovertemplate": f"{across} %{{x}}<br>{up} %{{y}}<br>{score.label} %{{z:.4g}}"
             "<extra></extra>",

@@ -53,7 +53,8 @@ Lesson(
     },
     across=3,
     sentence=lambda run: (
-        f"Correlation ranks the links with AUROC {auroc(_correlations(run), true_weights(run)):.2f}, "
+        "Correlation ranks the links with AUROC "
+        f"{auroc(_correlations(run), true_weights(run)):.2f}, "
         f"and reconstruction with {run.scores['auroc']:.2f}."
     ),
     exercise=Exercise(

@@ -10,10 +10,11 @@ from netinfer_web.lessons.readings import every_row, panel, true_weights
 
 def _sentence(run: Run) -> str:
     truth = true_weights(run)
+    direct = relative_error(run.result.direct.estimates, truth)
     nonsense = np.zeros_like(truth)
     nonsense[0, 1] = 100
     return (
-        f"The paper's method is off by {relative_error(run.result.direct.estimates, truth):.0%} and the default by "
+        f"The paper's method is off by {direct:.0%} and the default by "
         f"{run.scores['relative_error']:.0%}. The default's Q is {run.scores['quality']:.2f}; "
         f"an empty matrix with one huge entry scores {quality(nonsense, truth):.2f}."
     )

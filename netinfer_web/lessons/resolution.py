@@ -21,7 +21,7 @@ Lesson(
     labels $c_{it}$ with the highest modularity:
 
     $$\begin{aligned} Q = &\sum_{t,\,ij} (A_{ijt} - \gamma R_{ijt})\,\delta(c_{it}, c_{jt}) \\
-    + &\sum_{t,\,i} 2\omega\,\delta(c_{it}, c_{i,t+1}) \end{aligned}$$
+    &+ \sum_{t,\,i} 2\omega\,\delta(c_{it}, c_{i,t+1}) \end{aligned}$$
 
     Here $R = 1$, so the **resolution** $\gamma$ is a price for each pair that shares a community:
     only correlations above it pay. The **interlayer weight** $\omega$ is a reward for keeping
@@ -30,7 +30,7 @@ Lesson(
     A merger makes $\theta$ neurons change label, which forfeits $2\omega\theta$. It can show as
     a change only if the pairs that it joins earn more, so only below a limit:
 
-    $$\omega < \Omega = \frac{1}{2\theta} \sum_{\text{joined}} (A_{ij} - \gamma R_{ij})$$
+    $$\omega \lt \Omega = \frac{1}{2\theta} \sum_{\text{joined}} (A_{ij} - \gamma R_{ij})$$
     """,
     preset="states-merging",
     settings=AS_IN_THE_TALK
@@ -61,8 +61,9 @@ Lesson(
         values=(0.4, 2),
         answer=r"""
         No. Above $\Omega$ the labels cannot afford to change, so both layers get the same
-        communities. Nothing in the communities warns you, which is why the States page lists
-        the mergers that your $\omega$ hides.
+        communities. At $\gamma = 0.2$ it is lost the other way, and even below $\Omega$: the
+        merged assembly spreads back into the first layer. Nothing in the communities warns you,
+        so the States page lists the mergers that your $\omega$ hides.
         """,
     ),
 )

@@ -1,6 +1,5 @@
 """Lesson 1: a network from a trajectory."""
 
-
 from netinfer_core.figures import teaching
 from netinfer_core.runs.pipeline import Run
 from netinfer_web.lessons.lesson import Dial, Exercise, Lesson
@@ -9,7 +8,8 @@ from netinfer_web.lessons.readings import every_row, panel, recording_of
 
 def _sentence(run: Run) -> str:
     samples = len(recording_of(run).times)
-    return f"From {samples:,} samples, the matrix is off by {run.scores['relative_error']:.1%}."
+    percent = float(f"{100 * run.scores['relative_error']:.2g}")
+    return f"From {samples:,} samples, the matrix is off by {percent:,g}%."
 
 
 Lesson(
@@ -57,7 +57,7 @@ Lesson(
         answer="""
         No. Samples close in time repeat the same equation, so the error stays as large as it
         was. Now try $T = 4$ at rate 50: the same number of samples, but the oscillators have
-        moved, and the error falls to a few percent or less.
+        moved, and the error falls below 1%.
         """,
     ),
 )

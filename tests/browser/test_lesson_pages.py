@@ -1,0 +1,32 @@
+import pytest
+from playwright.sync_api import expect
+
+import netinfer_core as ni
+from netinfer_web.lessons.lesson import lessons
+
+
+def sentence_at(lesson, places):
+    return lesson.sentence(ni.run(lesson.spec(places)))
+
+
+@pytest.mark.parametrize("lesson", lessons().values(), ids=lessons())
+def test_a_lesson_is_typeset_and_its_exercise_can_be_tried(dashboard, lesson):
+    page = dashboard.open(f"/learn/{lesson.name}").page
+    sentence = page.locator("#lesson-sentence")
+    expect(sentence).to_have_text(sentence_at(lesson, lesson.start))
+    expect(page.locator(".lesson-text mjx-container[display]").first).to_be_visible()
+    assert not page.locator("[data-mjx-error]").count()
+    assert "$" not in page.locator(".lesson").inner_text()
+    page.get_by_role("button", name="Try it").click()
+    expect(sentence).to_have_text(sentence_at(lesson, lesson.places(lesson.exercise.values)))
+
+
+def test_a_dial_moves_by_keyboard_and_the_link_carries_its_settings(dashboard):
+    lesson, page = lessons()["trajectory"], dashboard.open("/learn").page
+    page.get_by_role("link", name=lesson.question).click()
+    page.get_by_role("slider", name="Observation time").press("End")
+    places = (len(lesson.dials[0].values) - 1, 0)
+    expect(page.locator("#lesson-sentence")).to_have_text(sentence_at(lesson, places))
+    page.get_by_role("link", name="Open these settings").click()
+    error = ni.run(lesson.spec(places)).scores["relative_error"]
+    assert dashboard.finished().score("relative_error") == pytest.approx(error, rel=0.06)

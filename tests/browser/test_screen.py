@@ -1,0 +1,92 @@
+"""What every page promises: state in the URL, stale marks, messages, exports and access."""
+
+import zipfile
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+PAGES = ["/", "/reconstruct", "/states", "/sweep", "/rewiring", "/data", "/runs", "/learn"]
+PAGES += ["/learn/noise"]
+
+
+def test_the_url_restores_the_form_and_the_result_and_an_edit_marks_it_stale(dashboard):
+    page = dashboard.open("/reconstruct").finished().page
+    stale = page.get_by_text("The settings have changed")
+    expect(stale).to_be_hidden()
+    dashboard.choose("Topology", "Small world")
+    dashboard.fill("Size N", 9)
+    expect(stale).to_be_visible()
+    headline = dashboard.run().headline
+    expect(stale).to_be_hidden()
+    run_id = dashboard.state.get_attribute("data-run-id")
+
+    page.reload()
+    assert dashboard.finished().headline == headline
+    assert dashboard.state.get_attribute("data-run-id") == run_id
+    expect(page.get_by_label("Size N")).to_have_value("9")
+    expect(stale).to_be_hidden()
+
+
+def test_an_invalid_setting_is_named_and_can_be_put_right(dashboard):
+    page = dashboard.open("/reconstruct").finished().page
+    dashboard.fill("Size N", 1)
+    message = page.get_by_text("Size N should be greater than or equal to 2")
+    expect(message).to_be_visible()
+    dashboard.press_run()
+    expect(dashboard.state).to_have_attribute("data-run-state", "failed")
+    dashboard.fill("Size N", 5)
+    dashboard.run()
+    expect(message).to_be_hidden()
+
+
+def test_a_broken_link_says_why_as_text(dashboard):
+    page = dashboard.open("/states?analysis.null=<img src=x>").page
+    expect(page.get_by_text("There is no null called '<img src=x>'")).to_be_visible()
+
+
+def test_a_result_can_be_taken_away(dashboard, tmp_path):
+    page = dashboard.open("/reconstruct").finished().page
+
+    def downloaded(control):
+        with page.expect_download() as download:
+            control.click()
+        download.value.save_as(path := tmp_path / download.value.suggested_filename)
+        return path
+
+    assert b"<svg" in downloaded(page.get_by_label("Save Error as SVG")).read_bytes()
+    assert downloaded(page.get_by_label("Save Error as PNG")).read_bytes().startswith(b"\x89PNG")
+    page.get_by_role("button", name="Download tables").click()
+    tables = zipfile.ZipFile(downloaded(page.get_by_role("menuitem", name="CSV")))
+    assert {"weights.csv", "edges.csv", "run.json"} <= set(tables.namelist())
+    report, headline = downloaded(page.get_by_text("Download report")), dashboard.headline
+
+    page.get_by_role("button", name="Copy as").click()
+    expect(page.locator('[data-copy="methods"]')).to_contain_text("Shandilya")
+    page.goto(page.locator('[data-copy="link"]').inner_text())
+    assert dashboard.finished().headline == headline
+
+    page.goto(report.as_uri())
+    expect(page.locator("h1")).to_have_text(headline)
+    expect(page.locator("figure:not(:has(.main-svg))")).to_have_count(0)
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(dashboard, path):
+    page = dashboard.open(path).page
+    page.locator("h1").wait_for()
+    if dashboard.state.count():
+        dashboard.finished()
+        page.get_by_text("Advanced", exact=True).click()
+    page.add_style_tag(content="* { transition: none !important }")
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", scheme)
+        serious = [
+            (found["id"], [node["html"][:150] for node in found["nodes"][:3]])
+            for found in Axe().run(page).response["violations"]
+            if found["impact"] in ("serious", "critical")
+        ]
+        assert not serious
+    page.set_viewport_size({"width": 390, "height": 800})
+    expect(page.locator("html")).to_have_js_property("scrollWidth", 390)

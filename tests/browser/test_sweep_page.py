@@ -1,0 +1,39 @@
+import pytest
+from playwright.sync_api import expect
+
+import netinfer_core as ni
+
+GRID = {"Resolution γ": "0.1 to 0.6 by 0.1", "Interlayer weight ω": "0 to 1 by 0.2"}
+
+
+def test_a_sweep_shows_its_best_cell_and_a_click_opens_that_run(dashboard):
+    page = dashboard.open("/sweep").finished().page
+    assert page.locator(".panel").count() == 3
+    for label, values in GRID.items():
+        dashboard.fill(label, values)
+    dashboard.fill("Data sets", 1)
+    dashboard.run()
+
+    changes = {f"sweep.axes.{k}.values": values for k, values in enumerate(GRID.values())}
+    expected = ni.run(ni.preset_spec("spike-sweep").updated(changes | {"sweep.repeats": 1}))
+    assert dashboard.headline == expected.headline
+    assert page.locator(".annotation").get_by_text("★").count() == 1
+
+    cells = page.locator(".panel .nsewdrag").last
+    box = cells.bounding_box()
+    cells.click(position={"x": box["width"] / 12, "y": box["height"] * 11 / 12}, force=True)
+    page.wait_for_url("**/states?*")
+    corner = expected.result.scores["nmi"][0, 0, -1, 0]
+    assert dashboard.finished().score("nmi") == pytest.approx(corner, abs=6e-4)
+    expect(page.get_by_label("Resolution γ").first).to_have_value("0.1")
+
+
+def test_any_setting_of_a_reconstruction_can_be_an_axis(dashboard):
+    link = "/sweep?preset=reconstruct&sweep.axes.0.path=source.nodes&sweep.axes.0.values=4,6"
+    page = dashboard.open(link).finished().page
+    dashboard.choose("Axis 2", "Measurement noise")
+    dashboard.fill("Values of axis 2", "0, 0.01")
+    expect(page.locator("#in-view").get_by_label("Measurement noise")).to_have_value("0, 0.01")
+    dashboard.run()
+    assert "Measurement noise = 0 " in dashboard.headline
+    assert page.locator(".legend .traces").count() == 2
