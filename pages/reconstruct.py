@@ -8,8 +8,11 @@ from dash import dcc, html
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.reconstruction.bases import ExpandedCoupling, Expansion
 from netinfer_core.reconstruction.couplings import Coupling, CustomCoupling
+from netinfer_core.reconstruction.delays import NoDelay
 from netinfer_core.reconstruction.latex import latex_name
 from netinfer_core.reconstruction.models import CustomModel, Model
+from netinfer_core.reconstruction.neurons import IntegrateAndFire
+from netinfer_core.runs.outlook import PulseNetwork
 from netinfer_core.runs.reconstruction import Reconstruct
 from netinfer_core.runs.simulation import Simulation
 from netinfer_core.runs.spec import RunSpec
@@ -24,18 +27,20 @@ def equations(spec: RunSpec) -> Any:
     if isinstance(spec.source, Simulation):
         model = model or spec.source.model
         coupling = coupling or spec.source.model.coupling_or_default(spec.source.coupling)
+    if isinstance(spec.source, PulseNetwork):
+        model = model or IntegrateAndFire()
     if model is None:
         return None
     try:
-        dynamics = model.dynamics(coupling)
+        formulas, fitted = model.latex(coupling, not isinstance(spec.analysis.delay, NoDelay))
     except NetinferError as error:
         return html.P(str(error), className="caveat")
-    unknown = ["J_{ij}", *(latex_name(name, indexed=True) for name in dynamics.unknown)]
+    unknown = ["J_{ij}", *(latex_name(name, indexed=True) for name in fitted)]
     note = f"Found from the data: ${', '.join(unknown)}$."
     if isinstance(model.coupling_or_default(coupling), ExpandedCoupling):
         note += " Each term of the coupling has its own weight on every link."
     # Only parsed formulas reach the Markdown, never the user's own text.
-    typeset = dcc.Markdown(f"$$\n{dynamics.latex()}\n$$\n\n{note}", mathjax=True)
+    typeset = dcc.Markdown(f"$$\n{formulas}\n$$\n\n{note}", mathjax=True)
     written = isinstance(model, CustomModel) or isinstance(coupling, CustomCoupling)
     return html.Figure(
         [html.Div(html.H3("The equations of node i"), className="panel-head"), typeset],
@@ -53,7 +58,8 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
 
     def arranged(control: Control) -> Control:
         if members := families.get(control.path):
-            fit_only = [kind for kind, member in members.items() if issubclass(member, Expansion)]
+            unsuited = (Expansion, IntegrateAndFire)
+            fit_only = [kind for kind, member in members.items() if issubclass(member, unsuited)]
             choices = tuple(one for one in control.choices if one["value"] not in fit_only)
             return replace(control, choices=choices)
         name = control.path.removeprefix("source.")
@@ -75,7 +81,10 @@ AnalysisPage(
         *("source.model", "source.model.equations", "source.model.unknown"),
         *("source.coupling", "source.coupling.formula"),
         *("source.topology", "source.nodes", "source.measurement_noise"),
+        *("source.strength", "source.quiet_share", "source.jitter"),
         *("analysis.model", "analysis.model.equations", "analysis.model.unknown"),
+        *("analysis.model.time_constant", "analysis.model.drive"),
+        *("analysis.delay", "analysis.delay.time"),
         *("analysis.coupling", "analysis.coupling.formula"),
         *("analysis.estimator", "analysis.false_discovery_rate"),
     ),

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from netinfer_core.base.data import Trajectory
+from netinfer_core.base.data import SpikeTrains, Trajectory
 from netinfer_core.base.dataset import Dataset, TrueNetwork
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
-from netinfer_core.figures import estimates, links, theme, trajectories
+from netinfer_core.figures import estimates, links, pulses_and_delays, theme, trajectories
 from netinfer_core.figures.panels import Panel, View, result_panels
 from netinfer_core.reconstruction.bases import ExpandedCoupling
 from netinfer_core.reconstruction.result import Reconstruction
@@ -36,7 +36,10 @@ _GREY_ROWS = " Grey rows are not findings: see Trust."
 def _reconstruction_panels(result: ComparedReconstruction, run: Run) -> list[Panel]:
     assert run.dataset
     shown = _Panels(result, run, run.dataset)
-    sections = (shown.weights, shown.links, shown.parameters, shown.comparison, shown.trust)
+    sections = (
+        *(shown.weights, shown.delay, shown.links),
+        *(shown.parameters, shown.comparison, shown.trust),
+    )
     return [panel for section in sections for panel in section()]
 
 
@@ -107,13 +110,37 @@ class _Panels:
         else:
             yield self._estimate(result, 6)("weights", "Reconstructed", meaning + grey, **here)
             yield self._matrix(
-                lambda: result.std_errors,
+                lambda: np.where(np.isfinite(result.std_errors), result.std_errors, np.nan),
                 "Standard error",
                 6,
                 signed=False,
                 shown_rows=result.trusted,
             )("std-errors", "Standard errors", "How far each weight is likely to be off.", **here)
-        yield from self._trajectories()
+        if isinstance(self.dataset.recording, SpikeTrains):
+            yield Panel(
+                "spikes",
+                "Spikes",
+                "The start of the recording. Click a row of a matrix to mark that neuron.",
+                partial(pulses_and_delays.spikes, self.dataset.recording),
+                node_at=_row_at,
+                zoomable=True,
+                **here,
+            )
+        else:
+            yield from self._trajectories()
+
+    def delay(self) -> Iterator[Panel]:
+        if scan := self.result.delay_scan:
+            unit = "s" if self.result.model.time == "events" else self.recording.time_unit
+            unit = "iterations" if self.result.model.time == "discrete" else unit
+            truth = self.network.delay if self.network else None
+            yield Panel(
+                "delay-scan",
+                "The scan for the delay",
+                "What a fit leaves unexplained at each delay. Trust one deep, narrow dip.",
+                partial(pulses_and_delays.delay_scan, scan, truth, unit),
+                section="Delay",
+            )
 
     def _trajectories(self) -> Iterator[Panel]:
         recording, source = self.recording, self.run.spec.source

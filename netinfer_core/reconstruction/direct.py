@@ -1,13 +1,18 @@
 """The paper's method: differentiate the recording and solve by least squares."""
 
-from typing import ClassVar
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar
 
+import numpy as np
 from pydantic import field_validator
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import setting
 from netinfer_core.reconstruction.estimators import Estimates, Estimator
-from netinfer_core.reconstruction.terms import Problem
+from netinfer_core.reconstruction.terms import Problem, Terms
+
+if TYPE_CHECKING:
+    from netinfer_core.reconstruction.rows import Rows
 
 
 class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
@@ -30,21 +35,43 @@ class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
 
     def estimate(self, problem: Problem) -> Estimates:
         # SciPy loads only when there is something to fit.
-        from netinfer_core.reconstruction import least_squares, rows, stencils, terms
+        from netinfer_core.reconstruction import least_squares
+
+        rows = self.rows(problem)
+        found, driven = least_squares.solve(rows), problem.dynamics.driven
+        if not problem.dynamics.discrete:
+            # Process noise correlates neighbouring residuals by about a half. It biases a node's
+            # fit by half the root of what it adds up to over the record, in spreads squared.
+            steps, signals = problem.samples.steps, rows.terms.states[:, :, driven]
+            added = found.residual_size[:, driven] ** 2 * np.median(steps) * steps.sum()
+            wandered = added > 4 * signals[:: len(signals) // 200 + 1].var(axis=0)
+            found.biased = wandered & (found.residual_correlation[:, driven] > 0.25)
+        return found
+
+    def rows(self, problem: Problem) -> "Rows":
+        """Return every equation that the recording gives."""
+        from netinfer_core.reconstruction import rows, stencils
 
         samples = problem.samples.only(problem.samples.complete)
-        stencil = stencils.derivatives(samples.steps, self.order)
-        problem.require(
-            len(stencil),
-            f" Each equation of this estimator needs {self.order + 1} complete samples in a row; "
-            "the default estimator needs two.",
-        )
-        evaluated = terms.Terms(problem, samples.states, samples.inputs)
-        return least_squares.solve(rows.Rows(evaluated, stencil))
+        if problem.dynamics.discrete:
+            stencil, advice = stencils.each_step(samples.steps, 1, True), ""
+        else:
+            stencil = stencils.derivatives(samples.steps, self.order)
+            advice = (
+                f" Each equation of this estimator needs {self.order + 1} complete samples in a "
+                "row; the default estimator needs two."
+            )
+        problem.require(len(stencil), advice)
+        terms = Terms(replace(problem, samples=samples), samples.states, samples.inputs)
+        return rows.Rows(terms, stencil)
 
-    def describe(self) -> str:
+    def fewest_samples(self, unknowns: int, runs: int) -> int:
+        return unknowns // runs + 1 + self.order
+
+    def describe(self, discrete: bool = False) -> str:
+        flow = f"Derivatives were taken by central differences of order {self.order}"
         return (
-            f"Derivatives were taken by central differences of order {self.order}, and each node's "
+            f"{'Each iteration gave one equation' if discrete else flow}, and each node's "
             "inputs and parameters were found by least squares (Shandilya & Timme, 2011)."
         )
 

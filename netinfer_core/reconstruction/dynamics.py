@@ -17,6 +17,7 @@ class Dynamics:
 
     `drift` is written in the `variables` and the `unknown` parameters, which differ from node to
     node. In `coupling` a variable's name ends in `_i` for the target and `_j` for the source.
+    In a `discrete` model the sum is the next value, not a rate.
     """
 
     variables: tuple[str, ...]
@@ -25,6 +26,7 @@ class Dynamics:
     unknown: tuple[str, ...]
     drift: tuple[Expression, ...]
     coupling: Expression
+    discrete: bool = False
 
     @cached_property
     def known_part(self) -> tuple[Expression, ...]:
@@ -56,11 +58,14 @@ class Dynamics:
         shape = np.broadcast_shapes(targets.shape[:-1], sources.shape[:-1])
         return np.broadcast_to(expression.evaluate(values), shape)
 
-    def latex(self) -> str:
+    def latex(self, delayed: bool = False) -> str:
         """Typeset the equations of node i, as one aligned block."""
+        accent, when = ("", "(t + 1)") if self.discrete else ("dot", "")
+        indexed = self.variables + self.unknown
         lines = [
-            f"{latex_name(name, True, 'dot')} &= {latex(drift, self.variables + self.unknown)}"
+            f"{latex_name(name, True, accent)}{when} &= {latex(drift, indexed)}"
             for name, drift in zip(self.variables, self.drift, strict=True)
         ]
         lines[self.driven] += rf" + \sum_j J_{{ij}}\,{latex_factor(self.coupling)}"
+        lines += [r"&\text{with each source } j \text{ taken at } t - \delta"] * delayed
         return r"\begin{aligned}" + r" \\ ".join(lines) + r"\end{aligned}"

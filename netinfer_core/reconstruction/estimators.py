@@ -25,7 +25,7 @@ class Estimates:
     order of `Dynamics.unknown`. The rest describes residuals: their degrees of `freedom`, their
     size as a rate of change and their correlation in time (both `[target, variable]`, 0 where not
     measured), and the error with which each half of the record predicts the other, as a multiple
-    of the most that is tolerated.
+    of the most that is tolerated. `biased` marks nodes whose noise the estimator cannot cope with.
     """
 
     links: Array
@@ -36,7 +36,10 @@ class Estimates:
     residual_size: Array
     residual_correlation: Array
     held_out_excess: Array
+    biased: Array
     row_covariance: Array | None = None
+    #: The links that the fit includes, if it holds the others at zero.
+    selected: Array | None = None
     measurement_noise: Array | None = None
     process_noise: Array | None = None
 
@@ -48,7 +51,14 @@ class Estimates:
         links = (nodes, nodes, terms)
         residuals = (nodes, len(problem.dynamics.variables))
         shapes = [links, (*links, terms), own, own, (nodes,), residuals, residuals, (nodes,)]
-        return cls(*(np.zeros(shape) for shape in shapes))
+        return cls(*(np.zeros(shape) for shape in shapes), np.zeros(nodes, bool))
+
+    def widen(self, factor: float) -> None:
+        """Multiply every variance."""
+        self.link_covariance *= factor
+        self.parameter_variances *= factor
+        if self.row_covariance is not None:
+            self.row_covariance *= factor
 
     def set_links(self, node: int, sources: Array, values: Array, covariance: Array) -> None:
         """Store one node's links, given flat, source by source, with their joint covariance."""
@@ -74,8 +84,12 @@ class Estimator(Component):
         """Fit every node."""
 
     @abstractmethod
-    def describe(self) -> str:
-        """Say what was done, for a methods section."""
+    def describe(self, discrete: bool = False) -> str:
+        """Say what was done to a flow or a `discrete` map, for a methods section."""
+
+    def fewest_samples(self, unknowns: int, runs: int) -> int:
+        """Return how long each run must be, at the least, for a node with so many unknowns."""
+        return unknowns // runs + 2
 
     @abstractmethod
     def cost(self, nodes: int, samples: int, variables: int) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """Ordinary least squares on regression rows, by orthogonal factorisation."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import blas, lapack, solve_triangular
 
@@ -14,8 +16,13 @@ RANK_TOLERANCE = 1e-13
 BLOCK, TESTED_ROWS = 64, 512
 
 
-def solve(rows: Rows) -> Estimates:
-    """Fit each equation of each node. A parameter in several equations gets their weighted mean."""
+def solve(
+    rows: Rows, coupled: Callable[[Rows, Estimates], tuple[Array, Array]] | None = None
+) -> Estimates:
+    """Fit each equation of each node. A parameter in several equations gets their weighted mean.
+
+    `coupled` is another way to fit the equation that links enter.
+    """
     problem = rows.terms.problem
     dynamics, nodes = problem.dynamics, len(problem.possible)
     found = Estimates.empty(problem)
@@ -23,7 +30,7 @@ def solve(rows: Rows) -> Estimates:
     precision = np.zeros_like(found.parameters)
     for equation, terms in enumerate(dynamics.terms):
         if equation == dynamics.driven:
-            values, variances = _solve_coupled(rows, found)
+            values, variances = (coupled or _solve_coupled)(rows, found)
         elif terms:
             blocks = [slice(start, start + BLOCK) for start in range(0, nodes, BLOCK)]
             fits = [_solve_uncoupled(rows, equation, block) for block in blocks]
@@ -73,7 +80,7 @@ def _solve_node(rows: Rows, node: int, found: Estimates) -> tuple[Array, Array]:
     problem, alone = rows.terms.problem, slice(node, node + 1)
     own = rows.own(problem.dynamics.driven, alone)
     table = np.hstack([*own, rows.links(node), rows.target(problem.dynamics.driven, alone)])
-    triangle = np.triu(_factor(np.array(table, order="F"))[0][: table.shape[1]])
+    triangle = np.triu(_factor(table)[0][: table.shape[1]])
     norms = _norms(triangle[:, :-1])
     balanced, projected = triangle[:-1, :-1] / norms, triangle[:-1, -1]
     if np.abs(balanced.diagonal()).min(initial=1) > RANK_TOLERANCE:
@@ -108,11 +115,12 @@ def _solve_shared(
     tested_design, *tested_columns = (part[tested].copy() for part in [design, *columns])
     rounding = _rounding(columns[0])
     report(0.1, "Factoring the design matrix")
-    reflectors, blocks = _factor(np.asfortranarray(design))
+    reflectors, blocks = _factor(design)
     for place, column in enumerate(columns):
         report(0.4 + 0.5 * place / len(columns), "Solving")
-        columns[place] = lapack.dgemqrt(reflectors, blocks, column, trans="T")[0]
-    triangle = np.asfortranarray(np.triu(reflectors[:nodes]))
+        # Applied from the right, to the transpose, nothing has to be copied.
+        columns[place] = lapack.dgemqrt(reflectors, blocks, column.T, "R", overwrite_c=True)[0].T
+    triangle = np.tril(reflectors[:nodes].T).T
     del reflectors
     floor, diagonal = RANK_TOLERANCE * _norms(triangle), triangle.diagonal()
     np.fill_diagonal(triangle, np.where(np.abs(diagonal) < floor, floor, diagonal))
@@ -146,9 +154,12 @@ def _solve_shared(
 
 
 def _factor(matrix: Array) -> tuple[Array, Array]:
-    """Return the blocked Householder factorisation, overwriting the matrix."""
+    """Return the blocked Householder factorisation."""
+    columns = np.empty(matrix.shape, order="F")
+    for start in range(0, len(matrix), BLOCK):  # twice as quick as one large transposition
+        columns[start : start + BLOCK] = matrix[start : start + BLOCK]
     block = min(*matrix.shape, int(np.clip(matrix.shape[1] // 8, 16, 192)))
-    return lapack.dgeqrt(block, matrix, overwrite_a=True)[:2]
+    return lapack.dgeqrt(block, columns, overwrite_a=True)[:2]
 
 
 def _regress(targets: Array, columns: list[Array]) -> tuple[Array, Array]:
@@ -199,5 +210,5 @@ def _correlation(residuals: Array) -> Array:
 
 
 def _inflation(correlation: Array, rows: int) -> Array:
-    positive = np.clip(correlation, 0, 1 - 1 / rows)
+    positive = np.minimum(correlation, 1 - 1 / rows) * (correlation > 4 / np.sqrt(rows))
     return (1 + positive) / (1 - positive)

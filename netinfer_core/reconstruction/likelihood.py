@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from netinfer_core.reconstruction.direct import Direct
 from netinfer_core.reconstruction.estimators import SHANDILYA_TIMME, Estimates, Estimator
 from netinfer_core.reconstruction.terms import Problem
 
@@ -18,12 +19,16 @@ class Likelihood(Estimator, kind="likelihood", label="Likelihood (fits the noise
     )
 
     def estimate(self, problem: Problem) -> Estimates:
+        if problem.dynamics.discrete:  # a map has no derivative to amplify the noise
+            return Direct().estimate(problem)
         # SciPy and numba load only when there is something to fit.
         from netinfer_core.reconstruction import rounds
 
         return rounds.fit(problem)
 
-    def describe(self) -> str:
+    def describe(self, discrete: bool = False) -> str:
+        if discrete:
+            return Direct().describe(discrete)
         return (
             "Each node's equations (Shandilya & Timme, 2011) were integrated over every step and "
             "fitted together with the variances of its measurement and process noise, by an "

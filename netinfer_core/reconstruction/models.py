@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 from pydantic import model_validator
 
@@ -61,6 +61,8 @@ class Model(Component):
 
     written: ClassVar[Equations]
     example: ClassVar[Example] = Example()
+    #: Whether x' is a rate, the next value of a map, or a rate between spikes that alone are seen.
+    time: ClassVar[Literal["continuous", "discrete", "events"]] = "continuous"
 
     known: dict[str, float] = setting(
         {},
@@ -97,7 +99,13 @@ class Model(Component):
             unknown=tuple(name for name in definition.unknown if name not in self.known),
             drift=tuple(drift.substitute(self._values()) for drift in equations.values()),
             coupling=link,
+            discrete=self.time == "discrete",
         )
+
+    def latex(self, coupling: Coupling | None, delayed: bool) -> tuple[str, tuple[str, ...]]:
+        """Typeset the equations of a node, and name the parameters that are fitted."""
+        dynamics = self.dynamics(coupling)
+        return dynamics.latex(delayed), dynamics.unknown
 
     def _values(self) -> dict[str, Expression]:
         return {name: number(value) for name, value in self.known.items()}

@@ -2,28 +2,32 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from pydantic import field_validator
 
-from netinfer_core.base.data import Trajectory
+from netinfer_core.base.data import SpikeTrains, Trajectory
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.settings import Settings, setting
-from netinfer_core.reconstruction import direct, likelihood  # noqa: F401  (they register)
+from netinfer_core.reconstruction import likelihood, maps, sparse, time_points  # noqa: F401
 from netinfer_core.reconstruction.bases import (
     POLYNOMIAL_VARIABLES,
     ExpandedCoupling,
     PolynomialModel,
 )
 from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.delays import Delay, ScannedDelay, from_shorthand
+from netinfer_core.reconstruction.direct import Direct
 from netinfer_core.reconstruction.dynamics import Dynamics
 from netinfer_core.reconstruction.estimators import Estimates, Estimator
 from netinfer_core.reconstruction.expressions import Expression, symbol
 from netinfer_core.reconstruction.models import Model
+from netinfer_core.reconstruction.neurons import IntegrateAndFire
 from netinfer_core.reconstruction.result import SOUND, Reconstruction
-from netinfer_core.reconstruction.samples import Samples, as_runs, gather
+from netinfer_core.reconstruction.samples import as_runs, gather
 from netinfer_core.reconstruction.terms import INPUT, Problem
 
 MAX_NODES = 5000
@@ -35,6 +39,11 @@ class ReconstructionSettings(Settings):
     model: Model | None = setting(None, "Model f", "The equations of one node on its own.")
     coupling: Coupling | None = setting(
         None, "Coupling g", "How a source acts on its target. Left open, the model's usual one."
+    )
+    delay: Delay | None = setting(
+        "none",
+        "Delay of the links",
+        "A time, or scan. Left open, the simulation's, or else a scan.",
     )
     estimator: Estimator = setting(
         "likelihood", "Estimator", "The default fits measurement noise and process noise."
@@ -70,15 +79,44 @@ class ReconstructionSettings(Settings):
             return (np.argwhere(absent) if absent.dtype == bool else absent).tolist()
         return absent
 
-    def fit(self, recording: Trajectory | Sequence[Trajectory]) -> Reconstruction:
-        """Reconstruct the network from one run or several."""
+    @field_validator("delay", mode="before")
+    @classmethod
+    def _accept_times(cls, delay: Any) -> Any:
+        return from_shorthand(delay)
+
+    def fit(self, recording: Trajectory | Sequence[Trajectory] | SpikeTrains) -> Reconstruction:
+        """Reconstruct the network from one run or several, or from spike times."""
+        # SciPy loads only when there is something to fit.
+        from netinfer_core.reconstruction import history
+
+        if isinstance(recording, SpikeTrains) or isinstance(self.model, IntegrateAndFire):
+            return self._fit_spikes(recording)
         runs = as_runs(recording)
         if len(runs[0].names) > MAX_NODES:
             raise NetinferError(f"At most {MAX_NODES} nodes can be reconstructed. Leave some out.")
         model = self._model_for(runs[0])
         coupling = model.coupling_or_default(self.coupling)
         problem = self._pose(runs, model.dynamics(coupling), coupling)
-        return self._conclude(problem, self.estimator.estimate(problem), model, coupling)
+        delay, scan = (self.delay or ScannedDelay()).choose(partial(history.scan, problem))
+        problem = history.delayed(problem, delay)
+        found = self._conclude(problem, self.estimator.estimate(problem), model, coupling)
+        return replace(found, delay=delay, delay_scan=scan)
+
+    def _fit_spikes(self, spikes: Any) -> Reconstruction:
+        from netinfer_core.reconstruction import pulses
+
+        model = self.model
+        if not isinstance(model, IntegrateAndFire):
+            message = "Spike times need the model integrate-and-fire, with its time constant."
+            raise NetinferError(message, "model")
+        if not isinstance(spikes, SpikeTrains):
+            raise NetinferError("This model needs spike times: give SpikeTrains.", "model")
+        for name in ("coupling", "estimator", "symmetric", "variables", "fit_input_gain"):
+            if getattr(self, name) not in (getattr(ReconstructionSettings(), name), Direct()):
+                raise NetinferError(f"Spike times leave no choice of {name}. Remove it.", name)
+        problem = pulses.Pulses(spikes, model, self._possible(spikes.names))
+        delay, scan = (self.delay or ScannedDelay()).choose(problem.scan)
+        return problem.fit(delay, scan, self.false_discovery_rate)
 
     def _model_for(self, run: Trajectory) -> Model:
         if self.model is None:
@@ -111,11 +149,11 @@ class ReconstructionSettings(Settings):
             raise NetinferError("Symmetry needs one weight a link, not an expansion.", "symmetric")
         if samples.inputs is not None:
             dynamics = _with_term(dynamics, symbol(INPUT), "input gain" * self.fit_input_gain)
-        return Problem(dynamics, links, samples, self._possible(samples))
+        return Problem(dynamics, links, samples, self._possible(samples.names))
 
-    def _possible(self, samples: Samples) -> Array:
-        places = {key: node for node, name in enumerate(samples.names) for key in (node, name)}
-        possible = ~np.eye(len(samples.names), dtype=bool)
+    def _possible(self, names: Sequence[str]) -> Array:
+        places = {key: node for node, name in enumerate(names) for key in (node, name)}
+        possible = ~np.eye(len(names), dtype=bool)
         try:
             for target, source in self.absent:
                 possible[places[target], places[source]] = False
@@ -131,7 +169,8 @@ class ReconstructionSettings(Settings):
 
         scales = verdicts.Scales.measure(problem)
         sizes, errors = calling.sizes_and_errors(found, scales)
-        tolerated = self.estimator.tolerated_correlation
+        # A reading's error enters two equations of a map, and correlates them by up to a half.
+        tolerated = max(self.estimator.tolerated_correlation, 0.6 * problem.dynamics.discrete)
         judged, reasons = verdicts.judge(found, sizes, errors, scales, tolerated)
         tested = problem.possible & (np.array(judged) == SOUND)[:, None]
         shrink = None
@@ -143,7 +182,11 @@ class ReconstructionSettings(Settings):
         p_values = calling.p_values(sizes, errors, found.freedom, scales)
         if self.symmetric:
             p_values = np.maximum(p_values, p_values.T)
+        present = calling.discoveries(p_values, tested, self.false_discovery_rate)
         weights = sizes.copy()
+        if found.selected is not None:
+            kept = found.selected | present
+            weights *= kept | kept.T if self.symmetric else kept
         if shrink:
             weights[problem.possible] = shrink(sizes[problem.possible], errors[problem.possible])
         names = problem.dynamics.unknown
@@ -152,7 +195,7 @@ class ReconstructionSettings(Settings):
             estimates=sizes,
             std_errors=errors,
             p_values=p_values,
-            present=calling.discoveries(p_values, tested, self.false_discovery_rate),
+            present=present,
             parameters=dict(zip(names, found.parameters.T, strict=True)),
             parameter_errors=dict(zip(names, np.sqrt(found.parameter_variances.T), strict=True)),
             verdicts=judged,
@@ -187,8 +230,10 @@ def _is_new(term: Expression, dynamics: Dynamics) -> bool:
     return len(terms) == 1 or bool(rank(table) > rank(table[:-1]))
 
 
-def reconstruct(recording: Trajectory | Sequence[Trajectory], **settings: Any) -> Reconstruction:
-    """Find who drives whom, from one run of a network or a list of runs.
+def reconstruct(
+    recording: Trajectory | Sequence[Trajectory] | SpikeTrains, **settings: Any
+) -> Reconstruction:
+    """Find who drives whom, from one run of a network, a list of runs, or spike times.
 
     `settings` are those of `ReconstructionSettings`. Only `model` has to be given.
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from netinfer_core.base.records import Array, Record
 from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.delays import DelayScan
 from netinfer_core.reconstruction.estimators import Estimator
 from netinfer_core.reconstruction.models import Model
 
@@ -39,6 +40,9 @@ class Reconstruction(Record):
     false_discovery_rate: float
     measurement_noise: Array | None = None
     process_noise: Array | None = None
+    #: How late the links were taken to act, and the scan that found this, if there was one.
+    delay: float = 0.0
+    delay_scan: DelayScan | None = None
 
     @property
     def z_scores(self) -> Array:
@@ -56,11 +60,14 @@ class Reconstruction(Record):
         sentences = []
         for reason in dict.fromkeys(filter(None, self.reasons)):
             names = [n for n, why in zip(self.names, self.reasons, strict=True) if why == reason]
-            listed = ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
-            who = (
-                "any node"
-                if len(names) == len(self.names)
-                else f"node{'s' * (len(names) > 1)} {listed}"
-            )
-            sentences.append(f"No inputs are reported for {who}. {reason}")
-        return tuple(sentences)
+            sentences.append(f"No inputs are reported for {self._listed(names)}. {reason}")
+        if (unseen := np.isinf(self.std_errors[self.trusted]).any(axis=0)).any():
+            who = self._listed([self.names[node] for node in np.flatnonzero(unseen)])
+            sentences.append(f"The outputs of {who} cannot all be told: too little was sent.")
+        return (*sentences, *(self.delay_scan.caveats if self.delay_scan else ()))
+
+    def _listed(self, names: list[str]) -> str:
+        if len(names) == len(self.names):
+            return "any node"
+        more = f" and {len(names) - 5} more" if names[5:] else ""
+        return f"node{'s' * (len(names) > 1)} {', '.join(names[:5])}{more}"

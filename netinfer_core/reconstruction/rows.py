@@ -1,5 +1,6 @@
 """Regression rows: a stencil applied to a model's terms. Solvers see nothing else."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,7 +36,24 @@ class Rows:
         problem = self.terms.problem
         columns = self.stencil.average @ self.terms.links(node)
         possible = np.repeat(problem.possible[node], len(problem.links))
-        return self.terms.check_finite(columns[:, possible])
+        return self.terms.check_finite(columns.compress(possible, axis=1))
+
+    def tables(self, nodes: Iterable[int]) -> Iterator[Array]:
+        """Yield each node's coupled equation as columns: own terms, links, then the target."""
+        problem, shared = self.terms.problem, self.shared()
+        for node in nodes:
+            equation, alone = problem.dynamics.driven, slice(node, node + 1)
+            if shared:
+                links = shared[0][:, problem.possible[node]] - shared[1] * shared[0][:, alone]
+            else:
+                links = self.links(node)
+            yield np.hstack([*self.own(equation, alone), links, self.target(equation, alone)])
+
+    def part(self, chosen: Array) -> "Rows":
+        """Keep some rows, and only the samples that they read."""
+        change, average = self.stencil.change[chosen], self.stencil.average[chosen]
+        read = np.union1d(change.indices, average.indices)
+        return Rows(self.terms.at(read), Stencil(change[:, read], average[:, read]))
 
     def shared(self) -> tuple[Array, bool] | None:
         """Return the columns `[row, source]` that all targets share, if they do.
@@ -48,6 +66,9 @@ class Rows:
             return None
         sent = sum((u * v for u, v in products if v != ONE), ZERO)
         kept = sum((u for u, v in products if v == ONE), ZERO)
+        if self.terms.problem.samples.history is not None:
+            columns = self.terms.check_finite(self.stencil.average @ self.terms.sent(sent))
+            return (columns, False) if kept == ZERO else None
         if kept != ZERO and self.terms.own(sent + kept, 0).any():
             return None
         return self._averaged(sent, slice(None)), kept != ZERO

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,6 +12,9 @@ from netinfer_core.base.data import Trajectory
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.reconstruction.dynamics import Dynamics
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 #: A step this many times longer than those around it is a gap.
 GAP_STEPS = 5.0
@@ -22,6 +26,7 @@ class Samples:
 
     `steps[t]` is the time from sample t to the next, and 0 where a run ends or a gap follows.
     `derived` marks velocities that were not recorded, and hold the slopes of their positions.
+    If links are delayed, `history @ states` is what the sources were that long before.
     """
 
     states: Array
@@ -29,6 +34,7 @@ class Samples:
     inputs: Array | None
     names: tuple[str, ...]
     derived: tuple[bool, ...]
+    history: "csr_array | None" = None
 
     @cached_property
     def complete(self) -> Array:
@@ -41,7 +47,12 @@ class Samples:
             return self
         steps = np.where(np.append(keep[1:], False), self.steps, 0.0)[keep]
         inputs = None if self.inputs is None else self.inputs[keep]
-        return replace(self, states=self.states[keep], steps=steps, inputs=inputs)
+        kept = replace(self, states=self.states[keep], steps=steps, inputs=inputs)
+        if self.history is None:
+            return kept
+        lost = (abs(self.history) @ ~keep > 0)[keep]
+        steps[lost | np.roll(lost, -1)] = 0
+        return replace(kept, history=self.history[keep][:, keep])
 
 
 def as_runs(recording: Trajectory | Sequence[Trajectory]) -> tuple[Trajectory, ...]:
@@ -118,6 +129,8 @@ def _prepare(
         states, times = states[recorded], times[recorded]
         inputs = None if inputs is None else inputs[recorded]
     steps = _steps(times)
+    if dynamics.discrete and steps.any():  # each sample is an iteration, unless one is skipped
+        steps = (np.abs(steps / np.median(steps[steps > 0]) - 1) < 0.5).astype(float)
     derived = tuple(name in positions for name in dynamics.variables)
     for d in np.flatnonzero(derived):
         states[:, :, d] = _slopes(states[:, :, positions[dynamics.variables[d]]], steps)

@@ -13,8 +13,10 @@ from netinfer_core.base.progress import stage
 from netinfer_core.base.records import Array
 from netinfer_core.base.seeds import random_stream
 from netinfer_core.base.settings import Settings, setting
+from netinfer_core.reconstruction import maps, stepping  # noqa: F401  (the maps register)
 from netinfer_core.reconstruction.bases import Expansion
 from netinfer_core.reconstruction.couplings import Coupling
+from netinfer_core.reconstruction.delays import KnownDelay
 from netinfer_core.reconstruction.dynamics import Dynamics
 from netinfer_core.reconstruction.integrator import Forcing, integrate
 from netinfer_core.reconstruction.models import MAX_PARAMETERS, Model, Spread
@@ -83,6 +85,9 @@ class SimulationSettings(Settings):
         gt=0,
         le=1e3,
     )
+    delay: float = setting(
+        0.0, "Delay δ", "How late every link acts.", unit="time units", ge=0, le=1e3
+    )
     negative_share: float | None = setting(
         None, "Negative share", "The share of links whose weight is negative.", ge=0, le=1
     )
@@ -106,7 +111,13 @@ class SimulationSettings(Settings):
             if isinstance(part, Expansion):
                 message = f"An unknown {name} can be fitted but not simulated. Choose another."
                 raise NetinferError(message, name)
+        if self.model.time == "events":
+            raise NetinferError("Simulate spiking neurons with the source pulse-network.", "model")
         dynamics = self.model.dynamics(self.coupling)
+        if dynamics.discrete and self.chosen("sampling_rate") != 1:
+            raise NetinferError("A map is read once an iteration. Leave it open.", "sampling_rate")
+        if dynamics.discrete and self.delay % 1:
+            raise NetinferError("The delay of a map is a whole number of iterations.", "delay")
         names = dynamics.unknown + dynamics.variables
         for name, (low, high) in self.ranges.items():
             if name not in names:
@@ -166,7 +177,7 @@ class SimulationSettings(Settings):
             name: self._draw(spreads.get(name, _PARAMETER_RANGE), seed, "parameter", name)
             for name in dynamics.unknown
         }
-        return TrueNetwork(weights, parameters)
+        return TrueNetwork(weights, parameters, delay=self.delay)
 
     def simulate(self, seed: int) -> Dataset:
         """Draw a network and record it."""
@@ -175,7 +186,11 @@ class SimulationSettings(Settings):
         for run in range(self.run_count):
             with stage("Simulating", run / self.run_count, (run + 1) / self.run_count):
                 runs.append(self._record(dynamics, truth, seed, run))
-        known = {"model": self.model, "coupling": self.model.coupling_or_default(self.coupling)}
+        known = {
+            "model": self.model,
+            "coupling": self.model.coupling_or_default(self.coupling),
+            "delay": KnownDelay(time=self.delay),
+        }
         return Dataset(runs[0] if self.run_count == 1 else tuple(runs), truth, known=known)
 
     def evolve(
@@ -187,7 +202,13 @@ class SimulationSettings(Settings):
         forcing: Forcing | None,
     ) -> Array:
         """Return the states at these times. A subclass may change the network on the way."""
-        return integrate(dynamics, truth.weights, truth.parameters, start, times, forcing)
+        if not (dynamics.discrete or self.delay):
+            return integrate(dynamics, truth.weights, truth.parameters, start, times, forcing)
+        rates = stepping.right_hand_side(dynamics, truth.weights, truth.parameters)
+        if dynamics.discrete:
+            return stepping.iterate(rates, start, times, int(self.delay), forcing)
+        step = 1 / self.model.example.sampling_rate
+        return stepping.integrate_delayed(rates, start, times, self.delay, step, forcing)
 
     def _draw(self, spread: Spread, seed: int, *purpose: str | int) -> Array:
         random = random_stream(seed, *purpose)

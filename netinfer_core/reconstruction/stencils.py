@@ -30,7 +30,7 @@ def derivatives(steps: Array, order: int) -> Stencil:
     >>> slope.change.toarray()
     array([[-1.,  0.,  1.]])
     """
-    first, last = _stretches(steps)
+    first, last = stretches(steps)
     samples, half = np.arange(len(steps)), order // 2
     centres = samples[(samples - half >= first) & (samples + half <= last)]
     columns = centres[:, None] + np.arange(-half, half + 1)
@@ -57,7 +57,7 @@ def integrals(steps: Array, order: int) -> Stencil:
     array([[0.25, 0.25],
            [0.  , 0.  ]])
     """
-    first, last = _stretches(steps)
+    first, last = stretches(steps)
     samples = np.arange(len(steps))
     widths = np.minimum(order, last - first + 1) * (steps > 0)
     weights, columns = np.zeros((len(steps), order)), np.tile(samples[:, None], order)
@@ -77,7 +77,16 @@ def integrals(steps: Array, order: int) -> Stencil:
     return Stencil(change, _matrix(weights, columns, len(steps)))
 
 
-def _stretches(steps: Array) -> tuple[Array, Array]:
+def each_step(steps: Array, order: int, discrete: bool) -> Stencil:
+    """Give one equation for each step: its integral, or for a map, F against the next sample."""
+    if not discrete:
+        return integrals(steps, order).rows(steps > 0)
+    starts = np.flatnonzero(steps)[:, None]
+    ones = np.ones(starts.shape)
+    return Stencil(_matrix(ones, starts + 1, len(steps)), _matrix(ones, starts, len(steps)))
+
+
+def stretches(steps: Array) -> tuple[Array, Array]:
     """Return the first and last sample of the unbroken stretch that holds each sample."""
     lasts = np.flatnonzero(steps == 0)
     lengths = np.diff(lasts, prepend=-1)

@@ -48,11 +48,30 @@ class Problem:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """A problem's formulas on `states[time, node, variable]`, recorded or denoised."""
+    """A problem's formulas on `states[time, node, variable]`, recorded or denoised.
+
+    If the states are only some of the samples, `earlier` holds what the sources send at them.
+    """
 
     problem: Problem
     states: Array
     inputs: Array | None
+    earlier: Array | None = None
+
+    @cached_property
+    def sources(self) -> Array:
+        """The states as their targets receive them, after any delay."""
+        if (history := self.problem.samples.history) is None:
+            return self.states
+        if self.earlier is not None:
+            return self.earlier
+        return (history @ self.states.reshape(len(self.states), -1)).reshape(self.states.shape)
+
+    def at(self, times: Array) -> "Terms":
+        """Keep some of the samples."""
+        inputs = None if self.inputs is None else self.inputs[times]
+        earlier = None if self.sources is self.states else self.sources[times]
+        return Terms(self.problem, self.states[times], inputs, earlier)
 
     @cached_property
     def _shared(self) -> dict[Expression, Array]:
@@ -68,7 +87,9 @@ class Terms:
     def sent(self, expression: Expression) -> Array:
         """Evaluate a formula for every node, once for all the targets that receive it."""
         if expression not in self._shared:
-            self._shared[expression] = np.ascontiguousarray(self.own(expression, slice(None)))
+            with np.errstate(all="ignore"):
+                values = self.problem.dynamics.evaluate(expression, self.sources)
+            self._shared[expression] = np.ascontiguousarray(values)
         return self._shared[expression]
 
     def pairs(self, expression: Expression, target: int) -> Array:
@@ -77,7 +98,7 @@ class Terms:
         if products is None:
             with np.errstate(all="ignore"):
                 targets = self.states[:, target, None]
-                return self.problem.dynamics.couple(expression, targets, self.states)
+                return self.problem.dynamics.couple(expression, targets, self.sources)
         first, *rest = (self.own(u, target)[:, None] * self.sent(v) for u, v in products)
         for part in rest:
             first += part

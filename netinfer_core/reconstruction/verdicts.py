@@ -11,7 +11,7 @@ from netinfer_core.reconstruction.splitting import separate
 from netinfer_core.reconstruction.terms import Problem, Terms
 
 #: Scales are measured on this many samples, and on this many sources of each node.
-TIMES, SOURCES = 200, 12
+TIMES, SOURCES = 128, 10
 LEAST_FREEDOM = 5
 
 STILL = "The signal never changes, so nothing shows what drives it."
@@ -24,6 +24,7 @@ CORRELATED = (
     "The model does not fit: what it leaves unexplained is not noise. Try another model or "
     "coupling, or look for a node or an input that was not recorded."
 )
+BIASED = "Process noise biases central differences here. Use the default estimator."
 WIDESPREAD = "The model fails for nearly every other node, so it cannot be trusted here either."
 UNSTABLE = (
     "The model does not fit: the weights from one half of the record fail to predict the other. "
@@ -59,12 +60,18 @@ class Scales:
             seen = np.flatnonzero(~np.isnan(samples.states[:, node, variable]))
             nearest = seen[np.abs(seen - times[time]).argmin()]
             states[time, node, variable] = samples.states[nearest, node, variable]
-        terms = Terms(problem, states, None)
+        earlier = None
+        if samples.history is not None:
+            flat = samples.history[times] @ samples.states.reshape(len(samples.steps), -1)
+            earlier = np.where(np.isnan(flat), states.reshape(flat.shape), flat).reshape(
+                states.shape
+            )
+        terms = Terms(problem, states, None, earlier)
         return cls(_pace(problem, times, states[:, :, driven]), rates, _reach(terms), terms)
 
 
 def _pace(problem: Problem, times: Array, values: Array) -> Array:
-    """Return how fast each node moves by its own spread, which noise between samples cannot raise."""
+    """Return how fast each node crosses its own spread, which jitter cannot inflate."""
     samples, driven = problem.samples, problem.dynamics.driven
     signals, clock = samples.states[:, :, driven], np.append(0, samples.steps.cumsum())
     stretch = np.append(0, np.cumsum(samples.steps == 0))
@@ -109,13 +116,18 @@ def judge(
     correlated = found.residual_correlation > np.maximum(tolerated_correlation, chance)[:, None]
     hidden = errors * scales.reach > scales.rate[:, None] / 2
     correlated, unstable = (matters & correlated).any(axis=1), found.held_out_excess > 1
+    vague = hidden.sum(axis=1) >= problem.possible.sum(axis=1).clip(1, 2)
+    vague |= _blurred(sizes, errors, drive, scales)
+    if vague.mean() > 0.5:  # then a row with errors like theirs passed only by luck
+        typical = np.median(errors * scales.reach, axis=1) / scales.rate.clip(1e-300)
+        vague |= typical > np.median(typical[vague]) / 4
     tests = [
         (scales.rates[:, problem.dynamics.driven] == 0, UNDETERMINED, STILL),
         (found.freedom < LEAST_FREEDOM, UNDETERMINED, SHORT),
         (correlated, MISFIT, CORRELATED),
         (unstable, MISFIT, UNSTABLE),
-        (hidden.sum(axis=1) >= problem.possible.sum(axis=1).clip(1, 2), UNDETERMINED, ALIKE),
-        (_blurred(sizes, errors, drive, scales), UNDETERMINED, ALIKE),
+        (vague, UNDETERMINED, ALIKE),
+        (found.biased, MISFIT, BIASED),
         (np.full(len(drive), np.mean(correlated | unstable) > 0.75), MISFIT, WIDESPREAD),
     ]
     failed, verdicts, reasons = zip(*tests, strict=True)
@@ -132,7 +144,11 @@ def _blurred(sizes: Array, errors: Array, drive: Array, scales: Scales) -> Array
     targets = np.arange(len(count))[:, None]
     ranks = np.linspace(0, count.clip(1) - 1, min(SOURCES, max(count.max(), 1)), axis=1)
     sources = np.argsort(~problem.possible, axis=1, kind="stable")[targets, ranks.astype(int)]
-    signals = problem.dynamics.couple(problem.links[0], states[:, :, None], states[:, sources])
+    if products := separate(problem.links[0]):
+        sent = scales.terms.sent
+        signals = np.sum([sent(u)[:, :, None] * sent(v)[:, sources] for u, v in products], axis=0)
+    else:
+        signals = problem.dynamics.couple(problem.links[0], states[:, :, None], states[:, sources])
     spread = signals.std(axis=0)
     together = np.var((signals / np.where(spread > 0, spread, np.inf)).sum(axis=2), axis=0)
     sampled = sources.shape[1]

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from netinfer_core.base import progress
+from netinfer_core.base.data import SpikeTrains
 from netinfer_core.base.dataset import Dataset, TrueNetwork
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.settings import setting
 from netinfer_core.reconstruction import scores
 from netinfer_core.reconstruction.bases import ExpandedCoupling
+from netinfer_core.reconstruction.delays import ScannedDelay
 from netinfer_core.reconstruction.direct import Direct
+from netinfer_core.reconstruction.neurons import VAN_BUSSEL, IntegrateAndFire
 from netinfer_core.reconstruction.reconstruct import ReconstructionSettings
 from netinfer_core.reconstruction.result import Reconstruction
 from netinfer_core.reconstruction.samples import as_runs
@@ -83,6 +86,8 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
             "higher",
         ),
         "largest_error": Score("Largest error", "The worst error of any weight.", "lower", ".2g"),
+        "delay": Score("Delay δ", "The scanned delay that fitted best.", None, ".4g"),
+        "delay_error": Score("Delay error", "Its distance from the true one.", "lower", ".2g"),
         "observation_time": Score("Observation time T", "The total time recorded.", None, ".4g"),
         "false_links": Score("False links", "Links called that do not exist.", "lower", ".0f"),
         "missed_links": Score("Missed links", "True links that were not called.", "lower", ".0f"),
@@ -100,16 +105,19 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
         with progress.stage("Reconstructing", 0, 0.9 if self._compares else 1):
             found = self.fit(recording)
         direct = None
+        if isinstance(recording, SpikeTrains):
+            observed = recording.stop - recording.start
+            return ComparedReconstruction(**vars(found), observation_time=observed)
         if self._compares:
             # The paper's method needs more samples in a row, and its refusal spoils nothing.
             with progress.stage("Running the paper's method", 0.9, 1), suppress(NetinferError):
-                direct = self.updated({"estimator": Direct()}).fit(recording)
+                direct = self.updated({"estimator": Direct(), "delay": found.delay}).fit(recording)
         observed = float(sum(run.times[-1] - run.times[0] for run in as_runs(recording)))
         return ComparedReconstruction(**vars(found), observation_time=observed, direct=direct)
 
     @property
     def _compares(self) -> bool:
-        return self.compare and not isinstance(self.estimator, Direct)
+        return self.compare and type(self.estimator) is not Direct
 
     def measure(self, dataset: Dataset, seed: int, shared: dict[Any, Any]) -> dict[str, float]:
         alone = self.updated({"compare": False})
@@ -121,7 +129,11 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
             "links": result.present.sum(),
             "sound_rows": result.trusted.mean(),
         }
+        if result.delay_scan:
+            found["delay"] = result.delay
         if network := true_network(truth):
+            if result.delay_scan and network.delay is not None:
+                found["delay_error"] = abs(result.delay - network.delay)
             _, false, missed = scores.link_outcomes(result.present, network.weights)
             found |= {"false_links": false.sum(), "missed_links": missed.sum()}
             if can_be_ranked(network):
@@ -138,6 +150,7 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
         if unknown == nodes:
             return f"The inputs of none of the {nodes:,} nodes can be told from this recording."
         rest = f"; the inputs of {_counted(unknown, 'node')} cannot be told" if unknown else ""
+        rest = f", at a delay of {result.delay:.4g}" * bool(result.delay_scan) + rest
         if network := true_network(truth):
             outcomes = scores.link_outcomes(result.present, network.weights)
             found, false, missed = (int(links.sum()) for links in outcomes)
@@ -185,20 +198,40 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
     def methods(self, result: Reconstruction) -> Methods:
         expanded = isinstance(result.coupling, ExpandedCoupling)
         link = f"a {result.coupling.kind} expansion" if expanded else result.coupling.text()
+        discrete, references = result.model.time == "discrete", result.estimator.references
+        fitting = (
+            f"We modelled each node as {'the map ' * discrete}{result.model.definition().text}, and "
+            f"each link's coupling function as {link}. {result.estimator.describe(discrete)}"
+        )
+        if isinstance(result.model, IntegrateAndFire):
+            fitting, references = result.model.describe(), (VAN_BUSSEL,)
+        if scan := result.delay_scan:
+            fitting += (
+                f" Of the delays from {scan.delays[0]:g} to {scan.delays[-1]:g}, {scan.best:.6g} "
+                "left the least residual, and was then taken as known."
+            )
+        elif result.delay:
+            fitting += f" Every link had the known delay {result.delay:g}."
         text = (
-            f"We modelled each node as {result.model.definition().text}, and each link's coupling "
-            f"function as {link}. {result.estimator.describe()} Links were called at a "
+            f"{fitting} Links were called at a "
             f"false discovery rate of {100 * result.false_discovery_rate:g}% (Benjamini & "
             f"Hochberg, 1995) for the {result.trusted.sum()} of {len(result.names)} nodes whose "
             "inputs the data determined and the model fitted."
         )
-        return Methods(text, (*result.estimator.references, BENJAMINI_HOCHBERG))
+        return Methods(text, (*references, BENJAMINI_HOCHBERG))
 
     def cost(self, size: Size) -> Cost:
         cost = self.measure_cost(size)
-        extra = Direct().cost(size.nodes, size.points, size.variables)[0] * self._compares
+        compares = self._compares and size.kind != "spikes"
+        extra = Direct().cost(size.nodes, size.points, size.variables)[0] * compares
         return Cost(cost.seconds + extra, cost.bytes, cost.reduce)
 
     def measure_cost(self, size: Size) -> Cost:
         seconds, memory = self.estimator.cost(size.nodes, size.points, size.variables)
+        if size.kind == "spikes":
+            seconds, memory = (
+                size.points * size.nodes * (3e-7 + 1e-9 * size.nodes),
+                200 * size.points,
+            )
+        seconds += (1 + 0.03 * size.nodes) * isinstance(self.delay, ScannedDelay)
         return Cost(seconds, memory, "the number of nodes or of samples")

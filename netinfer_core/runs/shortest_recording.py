@@ -9,7 +9,7 @@ from netinfer_core.base.dataset import Dataset, TrueNetwork
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import setting
 from netinfer_core.reconstruction import scores
-from netinfer_core.reconstruction.direct import Direct
+from netinfer_core.reconstruction.estimators import Estimator
 from netinfer_core.reconstruction.observation import least_samples
 from netinfer_core.reconstruction.reconstruct import ReconstructionSettings
 from netinfer_core.reconstruction.samples import as_runs
@@ -22,11 +22,14 @@ _SAMPLES_A_NODE, _FITS = 8, 8
 
 
 class ShortestRecording(Simulation, kind="shortest-recording", label="Shortest recording"):
-    """The shortest start of a simulation from which the paper's method reaches a quality.
+    """The shortest start of a simulation from which an estimator reaches a quality.
 
     The observation time is the longest that is tried.
     """
 
+    estimator: Estimator = setting(
+        "direct", "Estimator to serve", "The method that must reach the quality."
+    )
     criterion: Literal["paper", "strict"] = setting(
         "strict", "Score to reach", "The paper's Q, or the one that an empty matrix cannot pass."
     )
@@ -41,8 +44,7 @@ class ShortestRecording(Simulation, kind="shortest-recording", label="Shortest r
         whole = self.simulate(seed)
         assert isinstance(whole.truth, TrueNetwork)
         truth, runs = whole.truth.weights, as_runs(whole.recording)
-        direct = Direct()
-        method = ReconstructionSettings(**whole.known, estimator=direct)
+        method = ReconstructionSettings(**whole.known, estimator=self.estimator)
 
         def start(samples: int) -> tuple[Trajectory, ...]:
             return tuple(
@@ -54,9 +56,9 @@ class ShortestRecording(Simulation, kind="shortest-recording", label="Shortest r
                 weights = method.fit(start(samples)).weights
             return _CRITERIA[self.criterion](weights, truth, self.accuracy) >= self.required_quality
 
-        # Least squares needs one equation more than a node can have unknowns.
         unknowns = self.nodes - 1 + len(self.model.dynamics(self.coupling).unknown)
-        samples = least_samples(passes, unknowns // len(runs) + 1 + direct.order, self.samples)
+        fewest = self.estimator.fewest_samples(unknowns, len(runs))
+        samples = least_samples(passes, fewest, self.samples)
         if samples is None:
             raise NetinferError(
                 f"The quality stays below {self.required_quality:g} up to the observation time of "
@@ -71,12 +73,12 @@ class ShortestRecording(Simulation, kind="shortest-recording", label="Shortest r
 
     def cost(self) -> Cost:
         size, simulation = self.size(), super().cost()
-        seconds, memory = Direct().cost(size.nodes, size.points, size.variables)
+        seconds, memory = self.estimator.cost(size.nodes, size.points, size.variables)
         return Cost(simulation.seconds + _FITS * seconds, simulation.bytes + memory, "the size")
 
     def methods(self) -> Methods:
         return Methods(
             f"{super().methods().text} We kept the shortest start of the recording from which "
-            f"direct least squares reached a quality of {self.required_quality:g} at accuracy "
-            f"{self.accuracy:g}, by the {self.criterion} score."
+            f"the {self.estimator.kind} estimator reached a quality of {self.required_quality:g} "
+            f"at accuracy {self.accuracy:g}, by the {self.criterion} score."
         )

@@ -2,6 +2,7 @@
 
 from netinfer_core.base.dataset import Dataset
 from netinfer_core.reconstruction.simulation import SimulationSettings
+from netinfer_core.reconstruction.stepping import SECONDS_AN_EVALUATION
 from netinfer_core.runs.stages import Cost, Methods, Size, Source
 
 # Measured on Rössler networks, whose series take about 200 terms in a unit of time.
@@ -34,6 +35,9 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
         if self.chosen("process_noise"):
             terms += _TERMS_A_NOISE_STEP * simulated / self.forcing_step
         term = _SECONDS_A_TERM + _SECONDS_A_VALUE * width + _SECONDS_A_LINK * links
+        if self.delay or self.model.time == "discrete":
+            a_unit = 4 * max(self.model.example.sampling_rate, 1 / (self.delay or 1))
+            terms, term = a_unit * (simulated + 4 * self.delay), term + SECONDS_AN_EVALUATION
         return Cost(
             terms * term + _SECONDS_A_VALUE * values,
             8 * (2 * values + 3 * self.nodes**2 + 4 * links),
@@ -44,14 +48,17 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
         equations = self.model.definition().text
         coupling = self.model.coupling_or_default(self.coupling)
         shape = "".join(f", {name.replace('_', ' ')} {value:g}" for name, value in self.topology)
+        solver = "with Runge–Kutta steps" if self.delay else "with a Taylor-series integrator"
         sentences = [
             f"We simulated {self.nodes} nodes ({self.model.label}: {equations}), coupled through "
             f"g = {coupling.text()} on a directed network ({self.topology.label.lower()}{shape}), "
-            "with a Taylor-series integrator.",
+            f"{'as an iterated map' if self.model.time == 'discrete' else solver}.",
             f"We recorded {self.run_count} run{'s' * (self.run_count > 1)} of "
             f"{self.chosen('duration'):g} time units, at "
             f"{self.chosen('sampling_rate'):g} samples a unit.",
         ]
+        if self.delay:
+            sentences.append(f"Every link acted {self.delay:g} time units late.")
         if self.transient:
             sentences.append(f"A transient of {self.transient:g} time units came before each run.")
         if noise := self.chosen("process_noise"):

@@ -14,7 +14,11 @@ from netinfer_core.reconstruction.observation import PRECISION, least_samples
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.saved import load_run, save_run
 
-SIMULATED = [kind for kind, model in Model.members().items() if not issubclass(model, Expansion)]
+SIMULATED = [
+    kind
+    for kind, model in Model.members().items()
+    if not issubclass(model, Expansion) and model.time != "events"
+]
 
 
 def example(**changes):

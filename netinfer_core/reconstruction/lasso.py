@@ -1,0 +1,207 @@
+"""One sparse regression: ℓ₁ proposes sets of links, and the marginal likelihood chooses.
+
+Rows that repeat each other must not count as evidence twice. So whatever the chosen links leave
+out is modelled as small random weights on every source. In the design's singular basis this
+gives row k the variance σ² (1 + ratio · s_k²), and each independent row an equal say. If ℓ₁
+fails, that remainder stays large, and so do the standard errors.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.special import gammaln
+
+from netinfer_core.base.records import Array
+
+#: The penalties that are tried, as shares of the least one that removes every link.
+PENALTIES = (0.3, 0.1, 0.01, 1e-4)
+#: Residuals below this share of the target are rounding.
+ROUNDING = 1e-13
+_RATIOS = np.append(0, 10.0 ** np.arange(-1, 22))
+
+
+def lasso(design: Array, target: Array, penalty: float) -> Array:
+    """Minimise ½ ‖target − design · w‖² + penalty · ‖w‖₁ exactly.
+
+    Its dual is a least-distance problem, which one non-negative least-squares fit solves.
+
+    >>> lasso(np.eye(3), np.array([3.0, -2.0, 0.5]), penalty=1.0).round(9)
+    array([ 2., -1.,  0.])
+    """
+    size, count = np.linalg.norm(target), design.shape[1]
+    both = np.hstack([design, -design])
+    gains = (target @ both - penalty) / size
+    table = np.vstack([both, gains])
+    parts = nnls(table, np.append(np.zeros(len(design)), 1), maxiter=30 * count)[0]
+    return (parts[:count] - parts[count:]) * size / (1 - gains @ parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    """A set of links, the `ratio` that suits what it leaves out, and −2 log of its evidence."""
+
+    support: Array
+    ratio: float
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`values` and `variances` of the own terms, then the links.
+
+    A link outside the `support` has the value that it would get if it alone were added.
+    `unplaced` estimates the sum of the squared weights that the support misses.
+    """
+
+    values: Array
+    variances: Array
+    support: Array
+    freedom: float
+    unplaced: float
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """`target = own @ a + links @ w`, rotated so that row k has the singular value `singular[k]`.
+
+    The rotation keeps every sum of squares, and stands for `rows` equations.
+    """
+
+    own: Array
+    links: Array
+    target: Array
+    singular: Array
+    rows: int
+
+    @cached_property
+    def dense(self) -> Choice:
+        """The fit with no link chosen."""
+        none = np.arange(0)
+        return self._best_prefix(none, _RATIOS, 0.0)
+
+    def solve(self) -> Solution:
+        """Choose the links and fit them."""
+        best = self.dense
+        if not self.links.size or not self.target.any():
+            return self._fitted(best)
+        # Links once chosen go unpenalised, which lets far weaker ones show in the next pass.
+        for _ in range(6):
+            start = best
+            for order in self._proposals(start):
+                choice = self._best_prefix(order, _RATIOS[::3], self._energy)
+                best = min(best, choice, key=lambda one: one.score)
+                if self._is_complete(best):
+                    break
+            if best is start:
+                break
+            best = self._best_prefix(self._by_strength(best), _RATIOS, self._energy)
+            if best.score > start.score - 1 or self._is_complete(best):
+                break
+        return self._fitted(best)
+
+    @cached_property
+    def _energy(self) -> float:
+        """A guess at the sum of the squared weights, which sets the size that links may have."""
+        sizes = self._left_over(Choice(np.arange(0), 0.0, 0.0))[1]
+        return float(sizes @ sizes * self.links.shape[1] / max(np.sum(self.links**2), 1e-300))
+
+    def _weights(self, ratio: float | Array) -> Array:
+        return (1 + np.multiply.outer(ratio, self.singular**2)) ** -0.5
+
+    def _fixed(self, support: Array) -> Array:
+        return np.hstack([self.own, self.links[:, support]])
+
+    def _left_over(self, choice: Choice) -> tuple[Array, Array]:
+        """Return the weighted links and target, less what the chosen columns explain."""
+        weights = self._weights(choice.ratio)[:, None]
+        basis = np.linalg.qr(self._fixed(choice.support) * weights)[0]
+        table = np.column_stack([self.links, self.target]) * weights
+        table -= basis @ (basis.T @ table)
+        return table[:, :-1], table[:, -1]
+
+    def _proposals(self, start: Choice) -> Iterator[Array]:
+        """Yield the links that each penalty adds to those already chosen, the largest first."""
+        links, target = self._left_over(start)
+        norms = np.linalg.norm(links, axis=0)
+        whole = np.linalg.norm(self.links * self._weights(start.ratio)[:, None], axis=0)
+        free = np.flatnonzero(norms > 1e-9 * whole)
+        links = links[:, free] / norms[free]
+        largest = np.abs(target @ links).max(initial=0)
+        for share in PENALTIES if largest else ():
+            sizes = np.abs(lasso(links, target, share * largest))
+            added = free[np.argsort(-sizes)[: np.count_nonzero(sizes)]]
+            yield np.append(start.support, added)
+
+    def _best_prefix(self, order: Array, ratios: Array, energy: float) -> Choice:
+        """Score every leading part of `order` at every ratio, from one factorisation a ratio."""
+        own, sources = self.own.shape[1], self.links.shape[1]
+        order = order[: max(min(self.rows, len(self.target)) - own - 2, 0)]
+        ratios = ratios / max(self.singular.max(initial=0) ** 2, 1e-300)
+        weights = self._weights(ratios)
+        table = np.column_stack([self._fixed(order), self.target])
+        triangles = np.linalg.qr(table * weights[:, :, None], mode="r")
+        squares = np.cumsum(triangles[:, ::-1, -1] ** 2, axis=1)[:, ::-1][:, own:]
+        counts = np.arange(len(order) + 1)
+        noise = squares / (self.rows - own - counts) + self._least_noise
+        gains = np.einsum("rkk->rk", triangles)[:, own:-1] ** 2
+        # What it costs to fix each weight this exactly, given the size that weights may have.
+        exactness = (energy / counts.clip(1) / noise)[:, :, None] * gains[:, None]
+        occam = (np.log1p(exactness) * np.tri(len(counts), len(order), -1)).sum(axis=2)
+        sets = gammaln(sources + 1) - gammaln(counts + 1) - gammaln(sources - counts + 1)
+        scores = (self.rows - own) * np.log(noise) + occam + 2 * sets
+        scores -= 2 * np.log(weights).sum(axis=1)[:, None]
+        scores += np.log(np.einsum("rkk->rk", triangles)[:, :own] ** 2 + 1e-300).sum(axis=1)[
+            :, None
+        ]
+        ratio, count = np.unravel_index(scores.argmin(), scores.shape)
+        return Choice(order[:count], ratios[ratio], scores[ratio, count])
+
+    @cached_property
+    def _least_noise(self) -> float:
+        return ROUNDING**2 * float(self.target @ self.target) / self.rows + 1e-300
+
+    def _refit(self, choice: Choice) -> tuple[Array, Array, Array, float]:
+        """Return the chosen columns' inverse, values, unit variances and the noise variance."""
+        weights = self._weights(choice.ratio)
+        fixed, target = self._fixed(choice.support) * weights[:, None], self.target * weights
+        norms = np.linalg.norm(fixed, axis=0).clip(1e-150)
+        left, singular, right = np.linalg.svd(fixed / norms, full_matrices=False)
+        root = right.T / singular.clip(ROUNDING) / norms[:, None]
+        inverse = root @ (left * (singular > ROUNDING)).T
+        values = inverse @ target
+        noise = np.sum((target - fixed @ values) ** 2) / (self.rows - len(values))
+        return inverse, values, (root**2).sum(axis=1), noise + self._least_noise
+
+    def _by_strength(self, choice: Choice) -> Array:
+        _, values, variances, _ = self._refit(choice)
+        return choice.support[np.argsort(-(values**2 / variances)[self.own.shape[1] :])]
+
+    def _is_complete(self, choice: Choice) -> bool:
+        """Say whether the links explain all but a billionth of the target."""
+        missed = self._left_over(Choice(choice.support, 0.0, 0.0))[1]
+        return bool(missed @ missed < 1e-18 * (self.target @ self.target))
+
+    def _fitted(self, choice: Choice) -> Solution:
+        inverse, values, variances, noise = self._refit(choice)
+        own, weights = self.own.shape[1], self._weights(choice.ratio)
+        links, residual = self._left_over(choice)
+        whole = np.sum((self.links * weights[:, None]) ** 2, axis=0)
+        squares = np.maximum(np.sum(links**2, axis=0), ROUNDING**2 * whole + 1e-200)
+        # A chosen link is no surer than it would be beside its closest rival.
+        rivals = (inverse @ (self.links * weights[:, None])) ** 2 / squares
+        rivals[:, choice.support] = 0
+        variances = variances + rivals.max(axis=1, initial=0)
+        all_values = np.append(values[:own], residual @ links / squares)
+        all_variances = np.append(variances[:own], 1 / squares)
+        all_values[own + choice.support] = values[own:]
+        all_variances[own + choice.support] = variances[own:]
+        return Solution(
+            all_values,
+            all_variances * noise,
+            choice.support,
+            self.rows - len(values),
+            choice.ratio * noise * self.links.shape[1],
+        )

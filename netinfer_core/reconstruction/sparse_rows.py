@@ -1,0 +1,145 @@
+"""The sparse estimator's equations: one a step, freed of the correlation that noise gives them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.linalg import cholesky_banded, lapack
+
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.progress import report
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import least_squares, stencils
+from netinfer_core.reconstruction.estimators import Estimates
+from netinfer_core.reconstruction.lasso import Regression
+from netinfer_core.reconstruction.rows import Rows
+from netinfer_core.reconstruction.terms import Problem, Terms
+
+ORDER, LEAST_ROWS, PROBES = 8, 5, 4
+#: The shares of an equation's noise that may be process noise. The rest is measurement noise.
+PROCESS_SHARES = (1, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-5)
+#: A row is undetermined if the squared weights that it cannot place exceed this share of a row's.
+MOST_UNPLACED = 0.1
+
+
+def fit(problem: Problem) -> Estimates:
+    """Select and fit every node's inputs."""
+    samples, dynamics = problem.samples.only(problem.samples.complete), problem.dynamics
+    needed = max(map(len, dynamics.terms)) + LEAST_ROWS
+    if (count := np.count_nonzero(samples.steps)) < needed:
+        raise NetinferError(
+            f"Too few samples: the recording gives {count} usable equations for each node, and "
+            f"even the sparsest network needs {needed}. Record for longer or add runs."
+        )
+    terms = Terms(replace(problem, samples=samples), samples.states, samples.inputs)
+    rows = Rows(terms, stencils.each_step(samples.steps, ORDER, dynamics.discrete))
+    nodes = len(problem.possible)
+    probes = np.unique(np.linspace(0, nodes - 1, PROBES).astype(int))
+    # The next value of a map holds no earlier reading's error, unlike a difference.
+    whitening = _Whitening.of(samples.steps, 1) if dynamics.discrete else _best(rows, probes)
+    if whitening.share > 0.1 and not dynamics.discrete and _is_jagged(rows, whitening, probes):
+        # Rules that look past the start of a step see its noise, and are biased.
+        rows = Rows(terms, stencils.each_step(samples.steps, 1, False))
+    return least_squares.solve(rows, partial(_solve_coupled, whitening))
+
+
+@dataclass(frozen=True, eq=False)
+class _Whitening:
+    """The banded Cholesky factor of the equations' noise, and which rows follow the one before."""
+
+    share: float
+    factor: Array
+    follows: Array
+
+    @classmethod
+    def of(cls, steps: Array, share: float) -> "_Whitening":
+        taken = np.flatnonzero(steps)
+        follows = np.diff(taken) == 1
+        # The error of a reading enters two differences, with opposite signs.
+        diagonal = 1 - share + share * steps[taken] / steps[taken].mean()
+        bands = np.array([diagonal, np.append(follows * (share - 1) / 2, 0)])
+        return cls(share, cholesky_banded(bands, lower=True), follows)
+
+    def __call__(self, columns: Array) -> Array:
+        return lapack.dtbtrs(self.factor, columns, uplo="L")[0] if columns.size else columns
+
+
+def _best(rows: Rows, probes: Array) -> _Whitening:
+    """Choose the mixture of noise that makes the probes' equations most likely."""
+    steps, best, least = rows.terms.problem.samples.steps, [], np.inf
+    for share in PROCESS_SHARES:
+        whitening = _Whitening.of(steps, share)
+        score = sum(one.dense.score for one, _ in _regressions(rows, whitening, probes))
+        score += 2 * len(probes) * np.log(whitening.factor[0]).sum()
+        if best and not score < least:
+            break
+        best, least = [whitening], score
+    return best[0]
+
+
+def _is_jagged(rows: Rows, whitening: _Whitening, probes: Array) -> bool:
+    """Say whether the signals' changes are mostly noise, which one step cannot carry to the next."""
+    changes = rows.stencil.change @ rows.terms.states[:, probes, rows.terms.problem.dynamics.driven]
+    pairs = whitening.follows
+    return bool(
+        pairs.any() and np.median(_correlation(changes - changes.mean(axis=0), pairs)) < 0.5
+    )
+
+
+def _correlation(columns: Array, follows: Array) -> Array:
+    earlier, later = columns[:-1][follows], columns[1:][follows]
+    return 2 * np.sum(earlier * later, axis=0) / (np.sum(earlier**2 + later**2, axis=0) + 1e-300)
+
+
+def _regressions(
+    rows: Rows, whitening: _Whitening, nodes: Array
+) -> Iterator[tuple[Regression, Array]]:
+    """Yield each node's regression, and its whitened table of own terms, links and target."""
+    problem, shared = rows.terms.problem, rows.shared()
+    own = len(problem.dynamics.terms[problem.dynamics.driven])
+    if shared:
+        basis, singular, right = np.linalg.svd(whitening(shared[0]), full_matrices=False)
+        sent = singular[:, None] * right
+    for node, table in zip(nodes, rows.tables(nodes), strict=True):
+        table = whitening(table)
+        if shared:
+            links = (sent - shared[1] * sent[:, [node]])[:, problem.possible[node]]
+        else:
+            basis, singular, right = np.linalg.svd(table[:, own:-1], full_matrices=False)
+            links = singular[:, None] * right
+        others = np.delete(table, slice(own, -1), axis=1)
+        inside = basis.T @ others
+        beyond = np.linalg.qr(others - basis @ inside, mode="r")[: len(table) - len(singular)]
+        others, spare = np.vstack([inside, beyond]), (0, len(beyond))
+        links, padded = np.pad(links, (spare, (0, 0))), np.pad(singular, spare)
+        yield Regression(others[:, :-1], links, others[:, -1], padded, len(table)), table
+
+
+def _solve_coupled(whitening: _Whitening, rows: Rows, found: Estimates) -> tuple[Array, Array]:
+    problem = rows.terms.problem
+    nodes, equation = np.arange(len(problem.possible)), problem.dynamics.driven
+    count = len(problem.dynamics.terms[equation])
+    own = np.zeros((2, len(nodes), count))
+    found.selected = np.zeros_like(problem.possible)
+    step = rows.stencil.average.sum() / len(rows.stencil)
+    unplaced, changes = np.zeros(len(nodes)), rows.stencil.change @ rows.terms.states[..., equation]
+    for node, (regression, table) in enumerate(_regressions(rows, whitening, nodes)):
+        report(node / len(nodes), "Selecting inputs")
+        solution, sources = regression.solve(), np.flatnonzero(problem.possible[node])
+        own[:, node] = solution.values[:count], solution.variances[:count]
+        found.links[node, sources, 0] = solution.values[count:]
+        found.link_covariance[node, sources, 0, 0] = solution.variances[count:]
+        found.selected[node, sources[solution.support]] = True
+        found.freedom[node] = solution.freedom
+        # On clean data, what is left of a node without inputs is the error of the integrals.
+        effect = solution.unplaced * np.sum(table[:, count:-1] ** 2) / max(len(sources), 1)
+        if effect > 1e-8 * np.sum(whitening(changes[:, [node]]) ** 2):
+            unplaced[node] = solution.unplaced
+        kept = np.append(np.arange(count), count + solution.support)
+        residuals = table[:, -1] - table[:, kept] @ solution.values[kept]
+        found.residual_size[node, equation] = np.sqrt(np.mean(residuals**2)) / step
+        found.residual_correlation[node, equation] = _correlation(residuals, whitening.follows)
+    placed = np.sum((found.links[:, :, 0] * found.selected) ** 2, axis=1)
+    found.freedom[unplaced > MOST_UNPLACED * np.maximum(placed, np.median(placed))] = 0
+    return own[0], own[1]
