@@ -16,8 +16,8 @@ _REFERENCES = (
 
 
 def time_text(result: States, time: float) -> str:
-    """Write a time to about a thousandth of the recording."""
-    decimals = 2 - int(np.floor(np.log10(result.windows[-1, 1] - result.windows[0, 0])))
+    """Write a time to a five-hundredth of the recording."""
+    decimals = int(np.ceil(np.log10(500 / (result.windows[-1, 1] - result.windows[0, 0]))))
     return f"{round(time, max(decimals, 0)) + 0.0:.{max(decimals, 0)}f} {result.time_unit}".strip()
 
 

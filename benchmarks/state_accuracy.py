@@ -1,0 +1,86 @@
+"""State detection with no settings
+
+Each row is the mean of two recordings. "Best cell" is the highest mean NMI of plain multilayer
+modularity over 12 × 6 values of γ (0.01 to 0.8) and ω (0.03 to 4), on the same layers and with the
+same update rule, picked with knowledge of the truth. A change is found if one is reported within
+one window of it, and a reported change is false if there is no real one that near.
+
+Jitter is the standard deviation of synchronous spikes. At 200 ms a state of the default length
+holds few independent samples (two, in the growing assembly), so those rows are also given with
+longer periods. The second table uses the generators of `benchmarks/recordings.py`: uneven rates,
+members that skip events, and changes at odd times on a clock that does not start at zero.
+"""
+
+from itertools import product
+
+import numpy as np
+
+import netinfer_core as ni
+from benchmarks import recordings
+from benchmarks.harness import publish, table
+from benchmarks.recordings import groups
+from netinfer_core.base.dataset import Dataset, TrueStates
+from netinfer_core.runs.states import StateAnalysis
+
+SEEDS = (11, 12)
+CELLS = list(product(np.geomspace(0.01, 0.8, 12), np.geomspace(0.03, 4, 6)))
+OTHERS = {
+    "60 units, 5 Hz, 100 s": (60, 100, 5, [groups(15, 15), groups(15, 15, first=8)], 0.4, 0.005),
+    "5 of 120 units, 3 Hz, 200 s": (120, 200, 3, [groups(5), groups(5, first=20)], 0.4, 0.005),
+    "12 units, 0.5 Hz, 1 h": (12, 3600, 0.5, [groups(4), groups(4, 4)], 0.4, 0.02),
+    "30 units, 30 Hz, 10 s": (30, 10, 30, [groups(10), groups(10, first=10)], 0.8, 0.002),
+    "weak, 60 units, 10 Hz, 200 s": (60, 200, 10, [groups(20), groups(20, first=10)], 0.1, 0.005),
+}
+
+
+def compare(datasets):
+    automatic, swept, errors, false = [], [], [], 0
+    for dataset in datasets:
+        analysis, shared = StateAnalysis(), {}
+        result = analysis.analyse(dataset.recording, 0)
+        automatic.append(analysis.scores(result, dataset.truth)["nmi"])
+        cells = (StateAnalysis(resolution=a, interlayer_weight=b) for a, b in CELLS)
+        swept.append([cell.measure(dataset, 0, shared)["nmi"] for cell in cells])
+        apart = np.abs(dataset.truth.boundaries[1:-1, None] - result.change_times) / result.window
+        errors += list(apart.min(axis=1, initial=np.inf))
+        false += int((apart.min(axis=0, initial=np.inf) > 1).sum())
+    found = [error for error in errors if error <= 1]
+    best = np.mean(swept, axis=0).max()
+    return {
+        "NMI": f"{np.mean(automatic):.3f}",
+        "Best cell": f"{best:.3f}",
+        "Difference": f"{np.mean(automatic) - best:+.3f}",
+        "Changes found": f"{len(found)} of {len(errors)}",
+        "False": false,
+        "Median error (windows)": f"{np.median(found):.2f}" if found else "",
+    }
+
+
+def scenario_rows():
+    for kind, member in ni.Scenario.members().items():
+        usual = member().period
+        longer = max(3 * usual, 30)
+        for jitter, period in [(0.002, usual), (0.02, usual), (0.2, usual), (0.2, longer)]:
+            scenario = member(jitter=jitter, period=period)
+            if jitter == 0.002 or scenario.plan()[0].max() >= 0:
+                named = {
+                    "Scenario": kind,
+                    "Jitter (ms)": round(1000 * jitter),
+                    "Period (s)": period,
+                }
+                yield named | compare([scenario.generate(seed) for seed in SEEDS])
+
+
+def other_rows():
+    for name, firing in product(OTHERS, ["refractory", "bursty"]):
+        units, duration, rate, states, drive, jitter = OTHERS[name]
+        drawn = (
+            recordings.spikes(seed, units, duration, rate, firing, states, (0.43, 1), drive, jitter)
+            for seed in SEEDS
+        )
+        datasets = [Dataset(recording, TrueStates(*truth)) for recording, truth in drawn]
+        yield {"Recording": name, "Firing": firing} | compare(datasets)
+
+
+if __name__ == "__main__":
+    publish(__file__, __doc__, table(list(scenario_rows())), table(list(other_rows())))
