@@ -4,6 +4,11 @@ import igraph
 import leidenalg
 import numpy as np
 
+from netinfer_core.runs.state_studies import TALK
+from netinfer_core.runs.states import StateAnalysis
+from netinfer_core.states.detect import Detector
+from netinfer_core.states.scenarios import Scenario
+
 
 def _graph(layers, nodes, edges, weights, directed=False):
     graph = igraph.Graph(layers * nodes, edges.tolist(), directed=directed)
@@ -74,3 +79,11 @@ def planted(seed, layers=4, nodes=30, groups=3, inside=0.7, outside=0.1, stay=0.
             np.tril(links, -1) if directed else np.triu(links, 1).T
         )
     return weights, labels
+
+
+def spike_layers(seed):
+    """Return the absolute correlations of the talk's growing assembly, 100 neurons × 12 layers."""
+    settings = StateAnalysis.parse(TALK)
+    recording = Scenario.parse("growing").generate(seed).recording
+    layering = Detector(recording, seed).layering(settings)[0]
+    return layering.problem(settings.null, True).weights

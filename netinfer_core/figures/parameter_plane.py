@@ -42,7 +42,8 @@ def parameter_panels(
             "resolution-limit",
             title,
             f"The lines are {some}. Above its line, a merger costs more in interlayer links than "
-            "its own layer gains, so it shows only if it lasts.",
+            "its own layer gains, so it shows only if it lasts. One that is soon undone pays "
+            "twice, and can be hidden below its line.",
             lambda _: _limit_lines(mergers),
             _SECTION,
             width=6,
@@ -50,7 +51,8 @@ def parameter_panels(
         Panel(
             "mergers",
             "Mergers through time",
-            mergers.sentence or "The interlayer weight hides no merger that single layers show.",
+            (mergers.sentence or "The interlayer weight hides no merger that single layers show.")
+            + " Larger dots are larger groups.",
             lambda _: _limits_in_time(mergers, windows, time_unit),
             _SECTION,
             width=6,
@@ -60,7 +62,9 @@ def parameter_panels(
 
 def _limit_lines(mergers: Mergers) -> go.Figure:
     resolution, interlayer_weight = mergers.resolution.mean(), mergers.interlayer_weight.mean()
-    resolutions = np.linspace(0, 2 * resolution or 1, 21)
+    breaks_even = mergers.weights / np.maximum(mergers.expected, 1e-30)
+    widest = np.clip(1.05 * breaks_even.max(), 1.5 * resolution, 6 * resolution) or 1
+    resolutions = np.linspace(0, widest, 41)
     limits = np.array([mergers.limits_at(value) for value in resolutions]).T
     drawn = np.flatnonzero(mergers.moved > 0)[:_MOST_LINES]
     traces = []
@@ -124,8 +128,7 @@ def _limits_in_time(mergers: Mergers, windows: Array, time_unit: str) -> go.Figu
         traces,
         380,
         xaxis=theme.axis(f"Time ({theme.as_text(time_unit)})"),
-        yaxis=theme.axis("Limit Ω (area: size of the group)", type="log", dtick=1, showgrid=True),
-        legend={"itemsizing": "constant"},
+        yaxis=theme.axis("Resolution limit Ω", type="log", dtick=1, showgrid=True),
         showlegend=True,
     )
 
@@ -193,7 +196,7 @@ def _domains(tuned: Domains, star: Trace) -> go.Figure:
 @_search.register
 def _fixed_points(tuned: FixedPoints, star: Trace) -> go.Figure:
     traces: list[Trace] = []
-    for settled, name, colour in [(True, "Settled", theme.BLUE), (False, "Did not", theme.MUTED)]:
+    for settled, name, colour in [(True, "Settled", theme.BLUE), (False, "Unsettled", theme.MUTED)]:
         paths = [path for path, ok in zip(tuned.paths, tuned.settled, strict=True) if ok == settled]
         traces += [
             {

@@ -22,7 +22,8 @@ class BlockModel:
     def __init__(self, problem: Multilayer) -> None:
         if problem.network.weights.min() < 0:
             raise NetinferError(
-                "The block model needs weights that are not negative. Choose another tuning.",
+                "The block model cannot fit negative weights. Use absolute edge weights, or "
+                "another search for γ and ω.",
                 "tuning",
             )
         self.problem = problem

@@ -52,7 +52,7 @@ class Mergers(Record):
         return (
             f"The interlayer weight hides {self.hidden.sum():,} of the {self.hidden.size:,} "
             f"mergers that single layers show, chance ones included. The strongest forms a group "
-            f"of {self.sizes[top]} in layer {self.layers[top]} and needs ω below "
+            f"of {self.sizes[top]} in layer {self.layers[top]}, with a limit of Ω = "
             f"{self.limits[top]:.2g}."
         )
 

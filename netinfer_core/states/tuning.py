@@ -63,6 +63,7 @@ class Tuning(Component, Plane):
     """A way to choose γ and ω."""
 
     references: ClassVar[tuple[str, ...]] = ()
+    takes_negative_weights: ClassVar[bool] = True
 
     @property
     def optimisations(self) -> int:
@@ -163,6 +164,7 @@ class BlockModelFit(Tuning, kind="block-model", label="Block-model fixed point")
         "and stochastic block models in multilayer networks. SIAM Journal on Mathematics of Data "
         "Science 1(4), 667–698.",
     )
+    takes_negative_weights = False
 
     steps: int = steps_setting(3)
     spread: float = spread_setting(1.5)
