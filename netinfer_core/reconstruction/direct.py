@@ -40,12 +40,12 @@ class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
         rows = self.rows(problem)
         found, driven = least_squares.solve(rows), problem.dynamics.driven
         if not problem.dynamics.discrete:
-            # Process noise correlates neighbouring residuals by about a half. It biases a node's
+            # Only measurement noise opposes neighbouring residuals. Process noise biases a node's
             # fit by half the root of what it adds up to over the record, in spreads squared.
             steps, signals = problem.samples.steps, rows.terms.states[:, :, driven]
             added = found.residual_size[:, driven] ** 2 * np.median(steps) * steps.sum()
             wandered = added > 4 * signals[:: len(signals) // 200 + 1].var(axis=0)
-            found.biased = wandered & (found.residual_correlation[:, driven] > 0.25)
+            found.biased = wandered & (found.residual_correlation[:, driven] > -0.15)
         return found
 
     def rows(self, problem: Problem) -> "Rows":

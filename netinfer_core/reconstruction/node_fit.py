@@ -39,7 +39,7 @@ class NodeFit:
     """A node's `coefficients` (its parameters, then its possible links) and noise variances.
 
     No measurement variance goes below `rounding`. `moved` and `noise_moved` are how far
-    the last round took them, in standard errors.
+    the last round took them, in standard errors. `slope` is the mean of ∂F/∂x in the first variable.
     """
 
     node: int
@@ -47,6 +47,7 @@ class NodeFit:
     measurement: Array
     process: Array
     rounding: Array
+    slope: float = 0.0
     moved: float = np.inf
     noise_moved: float = np.inf
     checks: residuals.Checks = field(init=False)
@@ -62,6 +63,7 @@ class NodeFit:
         missing = np.isnan(offsets)
         offsets[missing] = 0.0
         drift, slopes, known = self._linearise(now)
+        self.slope = slopes[:, 0, 0].mean()
         forcing = stencil.average @ drift - stencil.change @ path
         # The estimate of the stencil's error passes through zero where the error need not.
         rough = (now.roughness @ drift) ** 2 / 3
@@ -144,7 +146,7 @@ class NodeFit:
         own = (rows.stencil.average @ values.reshape(len(values), -1)).reshape(values.shape)
         own[:, :, 0] = forcing
         np.nan_to_num(own[:, :, residuals.LAG], copy=False, posinf=0, neginf=0)
-        return terms.check_finite(own), np.ascontiguousarray(rows.links(self.node))
+        return terms.check_finite(own), rows.links(self.node)
 
     def _solve(self, now: Round, forcing: Array, offsets: Array, gains: tuple[Array, ...]) -> float:
         """Take a Gauss–Newton step, update `forcing`, and return the step in standard errors."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from netinfer_core.base.progress import report, stage
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction import filling, least_squares, noise, stencils
+from netinfer_core.reconstruction import corrections, filling, least_squares, noise, stencils
 from netinfer_core.reconstruction.estimators import Estimates
 from netinfer_core.reconstruction.node_fit import NodeFit, Round
 from netinfer_core.reconstruction.rows import Rows
@@ -18,6 +18,8 @@ ORDER, MOST_ROUNDS = 10, 12
 CLEAN, CLEAN_UNEVEN = 1e-6, 1e-9
 #: With fewer steps than this for each unknown, the two kinds of noise are hard to tell apart.
 SHORT = 15
+#: A path is driven by noise if less than this share of one step's motion lasts into the next.
+JAGGED = 0.25
 #: Above this many nodes, the covariances of whole rows take too much memory to keep.
 MOST_JOINT_NODES = 160
 
@@ -43,11 +45,18 @@ def fit(problem: Problem) -> Estimates:
     if np.median(start.residual_size[:, problem.dynamics.driven] - clean * rate) <= 0:
         return start
     with stage("Fitting the noise", 0.15, 1):
-        found = _collect(problem, _refine(rows, start))
+        fits, jagged = _refine(rows, start)
+    found, plain = _collect(problem, fits), None
     if taken.sum() < SHORT * problem.unknowns.max():
         plain = least_squares.solve(Rows(rows.terms, stencils.integrals(steps, 1).rows(taken)))
         if _as_good(plain, found, problem.possible):
-            return plain
+            found = plain
+    if jagged:
+        process = np.array([fit.process[problem.dynamics.driven] for fit in fits])
+        found.widen(corrections.small_sample_factor(rows.terms, process))
+        if found is not plain and len(problem.dynamics.variables) == 1:
+            slopes = np.array([fit.slope for fit in fits])
+            corrections.undo_trapezoid(found, slopes, np.median(steps[taken]))
     return found
 
 
@@ -59,7 +68,8 @@ def _as_good(plain: Estimates, found: Estimates, possible: Array) -> bool:
     return bool(np.sum(apart / ours) < 2 * np.sum(1 - theirs / ours))
 
 
-def _refine(rows: Rows, start: Estimates) -> list[NodeFit]:
+def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], bool]:
+    """Return the settled fits, and whether the path was jagged."""
     problem, stencil, smoothed = rows.terms.problem, rows.stencil, rows.terms.states
     samples, steps = problem.samples, problem.samples.steps
     fits, typical_step = _first_fits(rows, start), np.median(steps[steps > 0])
@@ -76,14 +86,15 @@ def _refine(rows: Rows, start: Estimates) -> list[NodeFit]:
     bounds = _bounds(smoothed)
     filtered, lag, before = smoothed, 0.0, np.inf
     for number in range(MOST_ROUNDS):
-        instruments, rule, roughness = None, stencil, stencil.average - lower.average
+        instruments, jagged = None, False
+        rule, roughness = stencil, stencil.average - lower.average
         # Regression on a path that process noise has moved is biased by about half the root of
         # this share, in standard errors.
         wander = np.array([fit.process for fit in fits]) * steps.sum() / variance.clip(1e-300)
         if np.quantile(wander.max(axis=1), 0.75) > 0.25:
             foreseen, lasting = _foreseen(filtered, steps)
             instruments = Rows(Terms(problem, foreseen.clip(*bounds), samples.inputs), forward)
-            if np.median(lasting.max(axis=1)) < 0.5:  # no polynomial follows so jagged a path
+            if jagged := np.median(lasting.max(axis=1)) < JAGGED:  # no polynomial follows it
                 rule, roughness = trapezoid, roughness * 0
         if lag:
             # Euler steps of length `lag` obey x' = F − lag F'/2 + lag² F''/12.
@@ -102,7 +113,7 @@ def _refine(rows: Rows, start: Estimates) -> list[NodeFit]:
         if number and (settled or max(moved, before, lag_moved) < 0.3):
             break
         before = max(moved, 1e-9)
-    return fits
+    return fits, jagged
 
 
 def _bounds(states: Array) -> tuple[Array, Array]:
