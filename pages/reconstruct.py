@@ -54,7 +54,7 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
     source = spec.source
     if not isinstance(source, Simulation):
         return found
-    families = {"source.model": Model.members(), "source.coupling": Coupling.members()}
+    families: dict[str, dict[str, Any]] = {"source.model": Model.members(), "source.coupling": Coupling.members()}
 
     def arranged(control: Control) -> Control:
         if members := families.get(control.path):

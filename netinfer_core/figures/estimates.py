@@ -74,7 +74,7 @@ def parameter(result: Reconstruction, name: str, truth: Array | None, view: View
         "marker": {"color": theme.BLUE, "size": 5},
         "error_y": {"array": spread, "thickness": 1, "width": 0},
     }
-    traces = [fitted | {"y": values}]
+    traces: list[marks.Trace] = [fitted | {"y": values}]
     layout = {"xaxis": _node_axis(result.names), "yaxis": theme.axis(label, showgrid=True)}
     if truth is not None:
         ring = {"color": theme.ORANGE, "size": 10, "symbol": "circle-open"}

@@ -28,7 +28,7 @@ def graph(weights: Array, names: Sequence[str], trusted: Array, view: View) -> g
         if view.node is not None
         else float(np.clip(60 / (1 + np.count_nonzero(weights)), 0.3, 0.9))
     )
-    traces = []
+    traces: list[marks.Trace] = []
     for part, opacity in ((own, 1.0), (~own, faint)):
         shown = _strongest(np.where(part, weights, 0))
         for label, sign, colour in (("Positive", 1, theme.RED), ("Negative", -1, theme.BLUE)):
@@ -138,8 +138,8 @@ def outcomes(present: Array, truth: Array, names: Sequence[str], view: View) -> 
 def roc(evidence: dict[str, Array], present: Array, truth: Array, view: View) -> go.Figure:
     """Draw a curve for each method's evidence, and mark the links that were called."""
     chance = {"color": theme.MUTED, "width": 1, "dash": "dot"}
-    traces = [{"type": "scatter", "mode": "lines", "x": [0, 1], "y": [0, 1], "line": chance}]
-    traces[0] |= {"showlegend": False, "hoverinfo": "skip"}
+    diagonal = {"type": "scatter", "mode": "lines", "x": [0, 1], "y": [0, 1], "line": chance}
+    traces: list[marks.Trace] = [{**diagonal, "showlegend": False, "hoverinfo": "skip"}]
     for (label, values), colour in zip(evidence.items(), theme.CATEGORIES, strict=False):
         false, true = scores.roc_curve(values, truth)
         # One point for each thousandth of the path keeps the corner of a near-perfect curve.

@@ -96,7 +96,7 @@ class _Panels:
         meaning = "The effect of source j on target i."
         if isinstance(result.coupling, ExpandedCoupling):
             meaning = "The size of source j's whole effect on target i."
-        here = {"section": "Weights"}
+        here: dict[str, Any] = {"section": "Weights"}
         if truth is not None:
             yield self._matrix(lambda: truth, "J", 4, limit=self.limit)(
                 "true", "True weights", meaning, **here

@@ -34,6 +34,7 @@ class Samples:
     inputs: Array | None
     names: tuple[str, ...]
     derived: tuple[bool, ...]
+    times: Array
     history: "csr_array | None" = None
 
     @cached_property
@@ -47,7 +48,8 @@ class Samples:
             return self
         steps = np.where(np.append(keep[1:], False), self.steps, 0.0)[keep]
         inputs = None if self.inputs is None else self.inputs[keep]
-        kept = replace(self, states=self.states[keep], steps=steps, inputs=inputs)
+        states, times = self.states[keep], self.times[keep]
+        kept = replace(self, states=states, steps=steps, inputs=inputs, times=times)
         if self.history is None:
             return kept
         lost = (abs(self.history) @ ~keep > 0)[keep]
@@ -55,7 +57,7 @@ class Samples:
         return replace(kept, history=self.history[keep][:, keep])
 
 
-def as_runs(recording: Trajectory | Sequence[Trajectory]) -> tuple[Trajectory, ...]:
+def as_runs(recording: object) -> tuple[Trajectory, ...]:
     """Return one trajectory or several as a tuple, and refuse anything else."""
     runs = tuple(recording) if isinstance(recording, list | tuple) else (recording,)
     trajectories = tuple(run for run in runs if isinstance(run, Trajectory))
@@ -84,6 +86,7 @@ def gather(
         np.concatenate([part.inputs for part in parts]) if driven else None,
         names,
         tuple(np.any([part.derived for part in parts], axis=0)),
+        np.concatenate([part.times for part in parts]),
     )
 
 
@@ -134,7 +137,7 @@ def _prepare(
     derived = tuple(name in positions for name in dynamics.variables)
     for d in np.flatnonzero(derived):
         states[:, :, d] = _slopes(states[:, :, positions[dynamics.variables[d]]], steps)
-    return Samples(states, steps, inputs, names, derived)
+    return Samples(states, steps, inputs, names, derived, times)
 
 
 def _slopes(positions: Array, steps: Array) -> Array:
