@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -18,6 +19,16 @@ def test_the_examples_run(page, tmp_path):
     # A process of its own, since an example may register components.
     script = "\n".join(examples(page, "python"))
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if examples(p, "console")], ids=lambda p: p.stem)
+def test_the_commands_run(page, tmp_path):
+    script = "\n".join(examples(page, "console")).replace("$ ", "")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=os.environ | path, capture_output=True
+    )
     assert done.returncode == 0, done.stderr.decode()
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from netinfer_core.base.records import Array
 from netinfer_core.figures import teaching
-from netinfer_core.reconstruction.scores import auroc
+from netinfer_core.reconstruction.scores import auroc, off_diagonal
 from netinfer_core.runs.pipeline import Run
 from netinfer_web.lessons.lesson import Dial, Exercise, Lesson
 from netinfer_web.lessons.readings import panel, recording_of, true_weights
@@ -14,6 +14,15 @@ def _correlations(run: Run) -> Array:
     matrix: Array = np.abs(np.corrcoef(recording_of(run).values[:, :, 0].T))
     np.fill_diagonal(matrix, 0)
     return matrix
+
+
+def _sentence(run: Run) -> str:
+    matrix = _correlations(run)
+    return (
+        f"The mean correlation is {off_diagonal(matrix).mean():.2f}. It ranks the links with "
+        f"AUROC {auroc(matrix, true_weights(run)):.2f}, "
+        f"and reconstruction with {run.scores['auroc']:.2f}."
+    )
 
 
 Lesson(
@@ -52,11 +61,7 @@ Lesson(
         "Reconstruction": panel("weights"),
     },
     across=3,
-    sentence=lambda run: (
-        "Correlation ranks the links with AUROC "
-        f"{auroc(_correlations(run), true_weights(run)):.2f}, "
-        f"and reconstruction with {run.scores['auroc']:.2f}."
-    ),
+    sentence=_sentence,
     exercise=Exercise(
         predict="""
         Make the links twenty times as strong. Will the correlation matrix come to look like the

@@ -66,5 +66,6 @@ def test_weakening_helps_only_where_the_links_are_strong():
 
 
 def test_strong_links_do_not_make_correlation_a_reconstruction():
-    (weak, _), (strong, reconstruction) = numbers("correlation", 0.02), numbers("correlation")
-    assert strong < weak + 0.02 and reconstruction > 0.99
+    weak_mean, weak, _ = numbers("correlation", 0.02)
+    strong_mean, strong, reconstruction = numbers("correlation")
+    assert strong_mean > weak_mean and strong < weak + 0.02 and reconstruction > 0.99
