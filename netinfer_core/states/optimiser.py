@@ -16,6 +16,8 @@ from netinfer_core.base.records import Array
 
 _SUMS = {"reassoc", "contract", "nnan", "nsz"}
 _ROUNDING = 2e-6
+# Strands are numbered in time order. Shuffling them in blocks keeps their layers in the cache.
+_BLOCK = 2048
 
 
 @njit(cache=True, nogil=True)
@@ -23,7 +25,8 @@ def _shuffled(count: int, state: Array) -> Array:
     order = np.empty(count, np.uint32)
     for place in range(count):
         state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-        other = ((state[0] >> np.uint64(32)) * np.uint64(place + 1)) >> np.uint64(32)
+        back = ((state[0] >> np.uint64(32)) * np.uint64(place % _BLOCK + 1)) >> np.uint64(32)
+        other = place - np.int64(back)
         order[place] = order[other]
         order[other] = place
     return order

@@ -16,6 +16,8 @@ _MOST_POLISHES = 3
 _SKETCH, _DRAFT, _POLISH = 0.05, 0.01, 0.001
 # The share of the layers' own gain that links must take away to warrant a second start.
 _FRUSTRATED = 0.15
+# Growth has stalled when it joins less than this share of the strands.
+_STALLED = 0.15
 # Below this many nodes in all layers, the time is mostly overhead and restarts are cheap.
 _SMALL = 256
 _MOST_ATTEMPTS = 8
@@ -86,7 +88,9 @@ class Search:
         """Move ever larger strands, from single nodes up to whole communities."""
         problem = (self.weights, self.left, self.right, links, found.labels)
         strands, count = self._alone(), found.labels.shape[1]
+        are_communities = False
         for level in range(_MOST_LEVELS):
+            before = found.gain
             for _ in range(_MOST_PASSES):
                 if step := move_strands(*problem, strands, count, self.state):
                     step += match_layers(links, found.labels, True)
@@ -95,10 +99,16 @@ class Search:
                     break
             if level == 0:
                 early = found.gain - step
+            if are_communities and found.gain - before <= _POLISH * tolerance * abs(found.gain):
+                break
             parts = cut_strands(links, found.labels, strands, count)
             count = grow_strands(*problem, strands, parts, self.state)
-            if count == parts:
-                break
+            # Long strands join up slowly at the end, so go straight to what they would become.
+            if are_communities := count >= (1 - _STALLED) * parts:
+                strands = found.labels.copy()
+                count = cut_strands(links, found.labels, strands, int(strands.max()) + 1)
+                if count == parts:
+                    break
         found.late = found.gain - early
 
     def _alone(self) -> Array:
