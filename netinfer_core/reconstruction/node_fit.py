@@ -1,7 +1,9 @@
 """One node's share of the likelihood estimator: its equations, linearised about a denoised path."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,6 +36,31 @@ class Round:
     doubt: Array
 
 
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """White `residuals[time, variable]`, left by a node's parameters and its links' `weights`.
+
+    `own[time, variable, parameter]` and `links[time, link]` are their columns. `whiten` takes
+    these, or any others like them, to `[time, variable, column]` as the residuals were taken.
+    """
+
+    residuals: Array
+    own: Array
+    links: Array
+    weights: Array
+    whiten: Callable[[Array, Array], Array]
+
+
+class _Equations(NamedTuple):
+    path: Array
+    offsets: Array
+    missing: Array
+    forcing: Array
+    slopes: Array
+    known: Array
+    wobble: Array
+
+
 @dataclass(eq=False)
 class NodeFit:
     """A node's `coefficients` (its parameters, then its possible links) and noise variances.
@@ -57,28 +84,11 @@ class NodeFit:
 
         Return the node's filtered and smoothed paths, and the variance of each value.
         """
-        stencil, steps = now.rows.stencil, now.rows.terms.problem.samples.steps
-        path = np.ascontiguousarray(now.rows.terms.states[:, self.node])
-        offsets = now.recorded[:, self.node] - path
-        missing = np.isnan(offsets)
-        offsets[missing] = 0.0
-        drift, slopes, known = self._linearise(now)
+        steps, equations = now.rows.terms.problem.samples.steps, self._equations(now)
+        path, offsets, missing, forcing, slopes = equations[:5]
         self.slope = slopes[:, 0, 0].mean()
-        forcing = stencil.average @ drift - stencil.change @ path
-        # The estimate of the stencil's error passes through zero where the error need not.
-        rough = (now.roughness @ drift) ** 2 / 3
-        known[1:] += rough[:-1]
-        known[:-1] += rough[1:]
-        known += rough
-        # Between two samples a noisy variable strays from the line that joins them.
-        wobble = (slopes**2 * (steps**3 / 12)[:, None, None]).reshape(path.size, -1)
-
         for attempt in range(NOISE_UPDATES):
-            process = (
-                known + np.outer(steps, self.process) + (wobble @ self.process).reshape(path.shape)
-            )
-            doubt = np.where(missing, now.doubt[:, self.node], self.measurement)
-            gains = kalman.gains(slopes, steps, ~missing, doubt, process)
+            doubt, process, gains = self._noise(now, equations)
             if not attempt:
                 self.moved, self.noise_moved = self._solve(now, forcing, offsets, gains), 0.0
             filtered, smoothed, sums = kalman.smooth(
@@ -93,6 +103,45 @@ class NodeFit:
                 break
         doubt = np.where(missing, np.einsum("tdd->td", gains[3]), self.measurement)
         return path + filtered, path + smoothed, doubt
+
+    def regression(self, now: Round) -> Regression:
+        """Return the node's equations at its present coefficients and noise levels."""
+        problem, equations = now.rows.terms.problem, self._equations(now)
+        gains, driven = self._noise(now, equations)[2][:3], problem.dynamics.driven
+
+        def whiten(own: Array, links: Array, offsets: Array = 0 * equations.offsets) -> Array:
+            return kalman.whiten(own, links, driven, offsets, problem.samples.steps, *gains)
+
+        own, links = self._columns(now.instruments or now.rows, equations.forcing)
+        left = whiten(own[:, :, :1].copy(), np.empty((len(own), 0)), equations.offsets)[:, :, 0]
+        weights = self.coefficients[len(problem.dynamics.unknown) :]
+        return Regression(-left, own[:, :, residuals.FIRST :].copy(), links, weights, whiten)
+
+    def _equations(self, now: Round) -> _Equations:
+        stencil, steps = now.rows.stencil, now.rows.terms.problem.samples.steps
+        path = np.ascontiguousarray(now.rows.terms.states[:, self.node])
+        offsets = now.recorded[:, self.node] - path
+        missing = np.isnan(offsets)
+        offsets[missing] = 0.0
+        drift, slopes, known = self._linearise(now)
+        forcing = stencil.average @ drift - stencil.change @ path
+        # The estimate of the stencil's error passes through zero where the error need not.
+        rough = (now.roughness @ drift) ** 2 / 3
+        known[1:] += rough[:-1]
+        known[:-1] += rough[1:]
+        known += rough
+        # Between two samples a noisy variable strays from the line that joins them.
+        wobble = (slopes**2 * (steps**3 / 12)[:, None, None]).reshape(path.size, -1)
+        return _Equations(path, offsets, missing, forcing, slopes, known, wobble)
+
+    def _noise(self, now: Round, equations: _Equations) -> tuple[Array, Array, tuple[Array, ...]]:
+        """Return the variances of each value and of each step, and the gains that they give."""
+        steps = now.rows.terms.problem.samples.steps
+        process = equations.known + np.outer(steps, self.process)
+        process += (equations.wobble @ self.process).reshape(process.shape)
+        doubt = np.where(equations.missing, now.doubt[:, self.node], self.measurement)
+        gains = kalman.gains(equations.slopes, steps, ~equations.missing, doubt, process)
+        return doubt, process, gains
 
     def weights(self, rows: Rows) -> Array:
         """Return the links' coefficients as `[source, term]`."""

@@ -1,6 +1,6 @@
 """Who drives whom? The settings of a reconstruction, and the function that carries it out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -86,21 +86,30 @@ class ReconstructionSettings(Settings):
 
     def fit(self, recording: Trajectory | Sequence[Trajectory] | SpikeTrains) -> Reconstruction:
         """Reconstruct the network from one run or several, or from spike times."""
+        if isinstance(recording, SpikeTrains) or isinstance(self.model, IntegrateAndFire):
+            return self._fit_spikes(recording)
+        problem, conclude = self.pose(as_runs(recording))
+        return conclude(problem, self.estimator.estimate(problem))
+
+    def pose(
+        self, runs: Sequence[Trajectory]
+    ) -> tuple[Problem, Callable[[Problem, Estimates], Reconstruction]]:
+        """Return the estimator's problem, and what judges the estimates of it or of a part."""
         # SciPy loads only when there is something to fit.
         from netinfer_core.reconstruction import history
 
-        if isinstance(recording, SpikeTrains) or isinstance(self.model, IntegrateAndFire):
-            return self._fit_spikes(recording)
-        runs = as_runs(recording)
         if len(runs[0].names) > MAX_NODES:
             raise NetinferError(f"At most {MAX_NODES} nodes can be reconstructed. Leave some out.")
         model = self._model_for(runs[0])
         coupling = model.coupling_or_default(self.coupling)
         problem = self._pose(runs, model.dynamics(coupling), coupling)
         delay, scan = (self.delay or ScannedDelay()).choose(partial(history.scan, problem))
-        problem = history.delayed(problem, delay)
-        found = self._conclude(problem, self.estimator.estimate(problem), model, coupling)
-        return replace(found, delay=delay, delay_scan=scan)
+
+        def conclude(part: Problem, estimates: Estimates) -> Reconstruction:
+            found = self._conclude(part, estimates, model, coupling)
+            return replace(found, delay=delay, delay_scan=scan)
+
+        return history.delayed(problem, delay), conclude
 
     def _fit_spikes(self, spikes: Any) -> Reconstruction:
         from netinfer_core.reconstruction import pulses

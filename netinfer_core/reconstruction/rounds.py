@@ -26,6 +26,11 @@ MOST_JOINT_NODES = 160
 
 def fit(problem: Problem) -> Estimates:
     """Fit every node by likelihood, or by plain least squares where that is at least as good."""
+    return settle(problem)[0]
+
+
+def settle(problem: Problem) -> tuple[Estimates, list[NodeFit], Round | None]:
+    """Fit, and return also the nodes' fits and their last round. Clean data has neither."""
     problem = replace(problem, samples=filling.bridgeable(problem.samples))
     samples = problem.samples
     steps, taken = samples.steps, samples.steps > 0
@@ -43,9 +48,9 @@ def fit(problem: Problem) -> Estimates:
     rate = np.sqrt(np.mean(changes**2, axis=0)) / steps[taken].mean()
     clean = CLEAN if steps.max() < 1.5 * steps[taken].min() else CLEAN_UNEVEN
     if np.median(start.residual_size[:, problem.dynamics.driven] - clean * rate) <= 0:
-        return start
+        return start, [], None
     with stage("Fitting the noise", 0.15, 1):
-        fits, jagged = _refine(rows, start)
+        fits, last, jagged = _refine(rows, start)
     found, plain = _collect(problem, fits), None
     if taken.sum() < SHORT * problem.unknowns.max():
         plain = least_squares.solve(Rows(rows.terms, stencils.integrals(steps, 1).rows(taken)))
@@ -57,7 +62,7 @@ def fit(problem: Problem) -> Estimates:
         if found is not plain and len(problem.dynamics.variables) == 1:
             slopes = np.array([fit.slope for fit in fits])
             corrections.undo_trapezoid(found, slopes, np.median(steps[taken]))
-    return found
+    return found, fits, last
 
 
 def _as_good(plain: Estimates, found: Estimates, possible: Array) -> bool:
@@ -68,8 +73,8 @@ def _as_good(plain: Estimates, found: Estimates, possible: Array) -> bool:
     return bool(np.sum(apart / ours) < 2 * np.sum(1 - theirs / ours))
 
 
-def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], bool]:
-    """Return the settled fits, and whether the path was jagged."""
+def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
+    """Return the settled fits, their last round, and whether the path was jagged."""
     problem, stencil, smoothed = rows.terms.problem, rows.stencil, rows.terms.states
     samples, steps = problem.samples, problem.samples.steps
     fits, typical_step = _first_fits(rows, start), np.median(steps[steps > 0])
@@ -113,7 +118,7 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], bool]:
         if number and (settled or max(moved, before, lag_moved) < 0.3):
             break
         before = max(moved, 1e-9)
-    return fits, jagged
+    return fits, now, jagged
 
 
 def _bounds(states: Array) -> tuple[Array, Array]:
