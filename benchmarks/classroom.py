@@ -1,6 +1,7 @@
 """A real server or cluster on loopback, and users who speak to it as the dashboard's pages do."""
 
 import http.client
+import itertools
 import json
 import os
 import secrets
@@ -15,11 +16,28 @@ from urllib.parse import urlencode, urlsplit
 
 import psutil
 
+from netinfer_core.runs.presets import preset_spec
 from netinfer_web.run_panel import POLL_MILLISECONDS
 
-_SERVE = (
-    "from netinfer_web.serve import ServerSettings, serve; serve(ServerSettings.from_environment())"
-)
+_SERVE = "from netinfer_web.command import main; main(['serve'])"
+_NO_EXAMPLES = "from netinfer_web import jobs; jobs.EXAMPLES = (); "
+_seeds = itertools.count(1000, 1000)
+
+
+def fresh(name, changes=()):
+    """Return a preset with a seed of its own, so that no saved result answers it."""
+    return preset_spec(name).updated({"seed": next(_seeds), **dict(changes)})
+
+
+def small_run():
+    """Return a reconstruction that takes milliseconds."""
+    return fresh("reconstruct", {"source.nodes": 8})
+
+
+def small_sweep(repeats):
+    """Return a sweep of three cells, each of which takes milliseconds for each data set."""
+    axes = [{"path": "source.nodes", "values": [6, 8, 10]}]
+    return fresh("reconstruct", {"sweep": {"axes": axes, "repeats": repeats}})
 
 
 def until(condition, seconds=120):
@@ -34,7 +52,8 @@ def until(condition, seconds=120):
 class Server:
     """A server in its own process, with settings given through the environment."""
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, examples=True, **settings):
+        self._script = _SERVE if examples else _NO_EXAMPLES + _SERVE
         self.folder, self.log = Path(folder) / "data", Path(folder) / "server.log"
         self.settings = {"port": 0, "data_dir": self.folder, **settings}
         self.start()
@@ -50,7 +69,7 @@ class Server:
         names = {f"NETINFER_{name.upper()}": str(value) for name, value in self.settings.items()}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [sys.executable, "-c", _SERVE],
+                [sys.executable, "-c", self._script],
                 env=os.environ | names,
                 stdout=subprocess.PIPE,
                 stderr=log,

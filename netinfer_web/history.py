@@ -13,7 +13,8 @@ from flask import request
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import Settings
-from netinfer_core.runs.changes import nearest_preset, text_of
+from netinfer_core.runs.changes import nearest_preset, text_of, with_plain_names
+from netinfer_core.runs.inputs import UPLOAD
 from netinfer_core.runs.presets import presets
 from netinfer_core.runs.saved import RECORD
 from netinfer_core.runs.spec import RunSpec
@@ -125,13 +126,14 @@ def _aria(label: str) -> dict[str, Any]:
 
 def _settings(spec: RunSpec) -> dict[str, tuple[str, str]]:
     """Return each setting's title and value as text, by path."""
+    spec = with_plain_names(spec)
     found = {
         path: (str(field.title), getattr(value, "label", None) or text_of(value))
-        for path, field, value in spec.portable().walk()
+        for path, field, value in spec.walk()
         if not path.startswith("sweep.axes")
         and (hasattr(value, "label") or not isinstance(value, Settings))
     }
-    for axis in spec.portable().sweep.axes if spec.sweep else ():  # type: ignore[union-attr]
+    for axis in spec.sweep.axes if spec.sweep else ():
         found[axis.path] = found.get(axis.path, (axis.path,))[0], axis.text
     return found
 
@@ -146,9 +148,8 @@ def _described(spec: RunSpec) -> tuple[str, str]:
         if path in before and before[path] != (title, text)
     ]
     title = example.title
-    if spec.source.is_recorded:
-        files = text_of(getattr(spec.portable().source, "paths", "")).strip("[]").replace('"', "")
-        title = f"{spec.analysis.label}: {files:.80}"
+    if files := dict.fromkeys(found["name"] for found in UPLOAD.finditer(spec.model_dump_json())):
+        title = f"{spec.analysis.label}: {', '.join(files):.80}"
     more = [f"{len(changes) - _MOST_CHANGES} more"] if len(changes) > _MOST_CHANGES else []
     return title, " · ".join(changes[:_MOST_CHANGES] + more)
 

@@ -66,14 +66,14 @@ class Jobs:
     def __len__(self) -> int:
         return len(self._jobs)
 
-    def start(self, examples: tuple[str, ...] = EXAMPLES) -> None:
+    def start(self) -> None:
         """Start the workers, the opening examples and whatever the last server left unfinished."""
         self.store.remove_drafts()
         self.pool.start()
         for entry in reversed(self.store.history()):
             if entry.owner != EVERYONE and not (entry.stopped or self.store.has_result(entry.key)):
                 self._resume(entry)
-        for spec in (preset.spec for name, preset in presets().items() if name in examples):
+        for spec in (preset.spec for name, preset in presets().items() if name in EXAMPLES):
             if not (self.store.find(example_id(spec)) and self.store.has_result(spec.key())):
                 values = spec.model_dump(mode="json")
                 self._resume(Entry(example_id(spec), spec.key(), values, time.time(), shared=True))

@@ -17,7 +17,7 @@ from netinfer_web.worker import Worker
 
 # A worker stays this long with one sweep, because changing means making the data again.
 _TURN_SECONDS = 1.0
-# A worker that keeps this much after a task is replaced, which gives the memory back.
+# A worker that keeps this much after a job is replaced, which gives the memory back.
 _BLOATED_BYTES = 400e6
 
 
@@ -91,6 +91,8 @@ class Pool:
         worker = self._working(None)
         share, turn_ends = None, 0.0
         while worker and (taken := self._next(share, time.monotonic() < turn_ends)):
+            if taken[0] is not share:
+                self._retire_if_bloated(worker)
             if taken[0] is not share or time.monotonic() >= turn_ends:
                 turn_ends = time.monotonic() + _TURN_SECONDS
             share, (work, future) = taken
@@ -100,9 +102,13 @@ class Pool:
                     future.set_result(self._compute(worker, share, work))
                 except Exception as error:
                     future.set_exception(error)
-                if worker.added_bytes() > min(_BLOATED_BYTES, self.most_bytes / 2):
-                    worker.kill()
+                if not share.waiting:
+                    self._retire_if_bloated(worker)
         if worker:
+            worker.kill()
+
+    def _retire_if_bloated(self, worker: Worker) -> None:
+        if worker.added_bytes() > min(_BLOATED_BYTES, self.most_bytes / 2):
             worker.kill()
 
     def _next(self, last: Share | None, may_stay: bool) -> Any:

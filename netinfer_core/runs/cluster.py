@@ -51,7 +51,6 @@ class _Cluster(Executor):
 
     def __init__(self, client: Any):
         self._client = client
-        self._release = VERSION
         self._unfinished: dict[Future[Any], Any] = {}
         self._closed = False
 
@@ -61,7 +60,7 @@ class _Cluster(Executor):
         future: Future[Any] = Future()
         future.set_running_or_notify_cancel()
         # In one object, so that Dask does not search the arguments for tasks of its own.
-        work = partial(_in_release, self._release, task, arguments, named)
+        work = partial(_in_release, VERSION, task, arguments, named)
         remote = self._unfinished[future] = self._client.submit(work, key=f"netinfer-{uuid4()}")
         remote.add_done_callback(lambda remote: self._settle(future, remote))
         return future
