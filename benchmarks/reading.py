@@ -1,14 +1,13 @@
 """Reading large tables
 
 Each table is written by Arrow's CSV writer, then read in turn by `pandas.read_csv` with its
-defaults and by `ni.load`. Both run on one thread. `ni.load` does more: it checks every value,
-parts the spikes by unit and sorts them. Times are medians of three, in seconds of CPU. The
+defaults and by `ni.load`. Both use several threads. `ni.load` does more: it checks every value,
+parts the spikes by unit and sorts them. Times are medians of five, by the clock. The
 preview is the description and the figure of the Data page, as JSON, once the file is read.
 """
 
 import json
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -52,10 +51,10 @@ def measure(name, path):
     pyarrow.csv.write_csv(
         pa.table(TABLES[name]()), path, pyarrow.csv.WriteOptions(quoting_style="none")
     )
-    cpu = partial(timed, repeats=3, clock=time.process_time)
-    peer, _ = cpu(lambda: pd.read_csv(path))
-    ours, reading = cpu(lambda: read(path))
-    drawing, sent = cpu(lambda: shown(reading))
+    measured = partial(timed, repeats=5)
+    peer, _ = measured(lambda: pd.read_csv(path))
+    ours, reading = measured(lambda: read(path))
+    drawing, sent = measured(lambda: shown(reading))
     return {
         "Table": name,
         "MB": round(path.stat().st_size / 1e6),

@@ -30,6 +30,13 @@ def picker(role: str, *children: Any, **more: Any) -> Element:
     return html.Div([html.Button(list(children), **more)], className="picker", **marks)
 
 
+def shown_value(name: str, value: Any) -> Any:
+    """Return an option's value as its control holds it."""
+    if value is None and value_type(ReadOptions.model_fields[name])[0] is float:
+        return ""
+    return list(value) if isinstance(value, tuple) else value
+
+
 def option_control(name: str, value: Any) -> Element:
     """Return the control for a reading option. Its choices arrive with each preview."""
     field = ReadOptions.model_fields[name]
@@ -39,13 +46,12 @@ def option_control(name: str, value: Any) -> Element:
         "label": f"{field.title} ({unit_of(field)})" if unit_of(field) else field.title,
         "description": field.description,
         "inputWrapperOrder": ["label", "input", "description"],
-        "value": value,
+        "value": shown_value(name, value),
     }
     if held is float:
-        common["value"] = "" if value is None else value
         return dmc.NumberInput(debounce=_TYPING_MILLISECONDS, hideControls=True, **common)
     if not may_be_open:
-        return dmc.TagsInput(limit=100, **common | {"value": list(value)})
+        return dmc.TagsInput(limit=100, **common)
     return dmc.Select(
         data=list(choices_of(field) or [value] * bool(value)),
         clearable=True,

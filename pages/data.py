@@ -22,8 +22,8 @@ from netinfer_web.previews import Preview, previews
 from netinfer_web.store import in_units
 
 _FIELDS = ReadOptions.model_fields
-_IN_VIEW = ("member", "variable", "well", "time_unit", "sampling_rate", "unit_quality")
-_IN_VIEW += ("start", "stop", "skip")
+_IN_VIEW = ["member", "variable", "well", "time_unit", "sampling_rate", "unit_quality"]
+_IN_VIEW += ["start", "stop", "skip"]
 #: These mean nothing unless the file offers a choice.
 _IF_OFFERED = {"member", "variable", "well", "run", "unit_quality", "blank_lines", "samples_along"}
 _IF_OFFERED |= {"time_column", "unit_column", "run_column"}
@@ -101,7 +101,7 @@ def layout(**query: Any) -> Element:
     return html.Div(
         [
             html.Header([html.H1("Data"), html.P(question)], className="page-head"),
-            html.Section(form, className="form card", **{"aria-label": "Files"}),
+            html.Section(form, className="form card"),
             html.Div(outcome, id="data-outcome", className="outcome"),
             *(dcc.Store(id=name) for name in ("data-arrived", "data-ready", "data-query")),
             dcc.ConfirmDialog(id="data-confirm", message="Delete the chosen files? Runs are kept."),
@@ -164,7 +164,7 @@ def _set_options(files: list[str], clicks: list[int | None], answers: list[str])
     names = [output["id"]["name"] for output in dash.ctx.outputs_list]
     asked = dash.ctx.triggered_id
     if asked == "data-files":
-        return [data_views.option_control(n, _FIELDS[n].default).value for n in names]
+        return [data_views.shown_value(name, _FIELDS[name].default) for name in names]
     if not any(clicks):
         return [no_update] * len(names)
     return [answers[asked["place"]] if name == asked["name"] else no_update for name in names]
@@ -250,7 +250,7 @@ def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Elemen
     if ready["variables"]:
         model = model or ("linear" if ready["variables"] == 1 else None)
         analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model}
-    links = []
+    links: list[Element] = []
     for words, analysis in analyses.items():
         try:
             spec = RunSpec.parse({"source": ready["source"], "analysis": analysis})

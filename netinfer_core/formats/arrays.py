@@ -45,7 +45,11 @@ def from_block(block: Block, inquiry: Inquiry) -> Understood:
     if kind != "trajectory" and not block.times and not inquiry.options.samples_along:
         # Units may outnumber their spikes, so the longer axis need not be time.
         for trains in sorted((values.T, values), key=len):
-            if trains.shape[1] > 3 and len(trains) > 2 and look_like_trains(list(trains[:200])):
+            if (
+                trains.shape[1] > 3
+                and len(trains) > 2
+                and look_like_trains(list(trains[:200]), inquiry)
+            ):
                 return _trains(block, trains)
     values = _time_first(replace(block, values=values), inquiry)
     if block.times or (len(block.names) == values.shape[1] and kind != "spikes"):
@@ -154,7 +158,7 @@ def _layers(block: Block, stack: Array, inquiry: Inquiry) -> TemporalNetwork:
     inside &= True if options.stop is None else windows[:, 1] <= options.stop
     if not inside.any():
         raise NetinferError("No layer lies within the range asked for.", "start")
-    kept = chosen_names(names, inquiry)
+    kept = np.array(chosen_names(names, inquiry))
     stack = stack[np.ix_(inside, kept, kept)].astype(np.float32, copy=False)
     diagonal = np.einsum("lii->li", stack)
     diagonal[~np.isfinite(diagonal)] = 0  # as in Fisher-transformed correlations
@@ -168,7 +172,7 @@ def from_cells(cells: Cells, inquiry: Inquiry) -> Understood:
     block = Block(np.empty(0), names=cells.names, rate=cells.rate, origin=cells.origin)
     if all(len(shape) == 1 for shape in shapes):
         is_even = len(shapes) == 1 and all(array.size for array in arrays)
-        if is_even and kind != "spikes" and (kind or not look_like_trains(arrays)):
+        if is_even and kind != "spikes" and (kind or not look_like_trains(arrays, inquiry)):
             return _signals(block, np.column_stack(arrays), inquiry)
         if not kind and not cells.time_unit and any(a.size > 20 and _wanders(a) for a in arrays):
             inquiry.ask("kind", "Its arrays differ in length but do not rise.", ["spikes"])
@@ -211,7 +215,7 @@ def _event_times(cells: Cells, inquiry: Inquiry) -> Trains | None:
         place
         for place in range(min(width, 200))
         if all((np.diff(array[:, place]) >= 0).all() for array in matrices)
-        and any(look_like_trains([array[:, place]]) for array in matrices)
+        and any(look_like_trains([array[:, place]], inquiry) for array in matrices)
     ]
     if not rising and inquiry.options.kind != "spikes":
         return None

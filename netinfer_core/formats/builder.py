@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _NAMING = ("unit", "channel", "identity", "run", "well", "source", "target", "community", "quality")
 _MOST_LABELS = 2_000_000
+_JUDGED = 20
+_SLAB = 2**16
 
 
 class TableBuilder:
@@ -36,15 +38,16 @@ class TableBuilder:
             raise NetinferError("It has a header but no rows of data.")
         self.names = list(self.header.names) or [""] * max(map(len, body))
         samples = [[row[k] for row in body if k < len(row)] for k in range(len(self.names))]
-        self.decimal = decimal_mark([c for row in body for c in row], separator, inquiry)
+        self.decimal = decimal_mark([c for row in body for c in row[:_JUDGED]], separator, inquiry)
         #: The code of each label in a column of text, and None for a column of numbers.
         self.codes: list[dict[str, int] | None] = [
-            {} if self._is_text(name, cells[:100]) else None
+            {} if self._is_text(name, cells[: _JUDGED * 2]) else None
             for name, cells in zip(self.names, samples, strict=True)
         ]
-        self.parts: list[list[Array]] = [[] for _ in self.names]
+        # These grow in place, where a list of arrays would be held twice while it is joined.
+        self.parts = [bytearray() for _ in self.names]
         self.faults: dict[int, str] = {}
-        self.blanks: list[Array] = []
+        self.blanks = bytearray()
         self.rows = 0
         self.short: int | None = None
 
@@ -55,13 +58,10 @@ class TableBuilder:
         role = role_of(name)
         if role in ("time", "clock"):
             return False
-        is_naming = (role in _NAMING or padded) and (role == "unit" or not has_fractions)
+        # Units may be called 1.1 and 1.10, and a signal may be called "cell".
+        is_naming = role == "unit" and len(set(cells)) < len(cells)
+        is_naming |= (role in _NAMING or padded) and not has_fractions
         return is_naming or sum(map(is_word, cells)) > 4 * len(numbers)
-
-    def _code(self, place: int, cell: str) -> int:
-        codes = self.codes[place]
-        assert codes is not None
-        return codes.setdefault(cell, len(codes)) if cell else -1
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         """Take rows of text, one cell at a time."""
@@ -76,13 +76,13 @@ class TableBuilder:
                 self._widen(len(row), line)
             block.append(row)
         self._check_size(len(block))
-        self.blanks.append(np.array([not row for row in block], bool))
+        self.blanks.extend(not row for row in block)
         for place, codes in enumerate(self.codes):
             cells = [row[place] if place < len(row) else "" for row in block]
             if codes is None:
-                self.parts[place].append(self._numbers(place, cells))
+                self.parts[place] += self._numbers(place, cells).data
             else:
-                self.parts[place].append(np.array([self._code(place, c) for c in cells], np.int32))
+                self.parts[place] += _coded(cells, codes).data
         self.rows += len(block)
 
     def _widen(self, width: int, line: int) -> None:
@@ -93,10 +93,11 @@ class TableBuilder:
             )
         limits.check(width, limits.MOST_COLUMNS, "columns")
         self.short = self.short or line - 1
+        limits.check(self.rows * width, limits.MOST_VALUES, "values")
         for _ in range(width - len(self.names)):
             self.names.append("")
             self.codes.append(None)
-            self.parts.append([np.broadcast_to(np.nan, self.rows)])
+            self.parts.append(bytearray(np.full(self.rows, np.nan).data))
 
     def _numbers(self, place: int, cells: Row) -> Array:
         values = [number_in(cell, self.decimal) if cell else np.nan for cell in cells]
@@ -111,25 +112,28 @@ class TableBuilder:
 
     def add_parsed(self, block: pa.Table) -> bool:
         """Take rows that Arrow has parsed, unless some need a closer look."""
-        columns = [column.combine_chunks() for column in block.columns]
+        columns = [column.chunk(0) for column in block.combine_chunks().columns]
         if any(extra.null_count < len(extra) for extra in columns[len(self.names) :]):
             return False
+        labels = {
+            place: [label.strip() for label in columns[place].dictionary.to_pylist()]
+            for place, codes in enumerate(self.codes)
+            if codes is not None
+        }
+        new = set(labels.get(0, ())).difference(self.codes[0] or ())
+        if any(label and is_comment([label]) for label in new):
+            return False
         self._check_size(len(block))
-        blank, parts = np.ones(len(block), bool), []
+        blank = np.ones(len(block), bool)
         for place, (column, codes) in enumerate(zip(columns, self.codes, strict=False)):
             if codes is None:
-                parts.append(_values(column, np.float64, np.nan))
+                values = _values(column, np.float64)
                 blank &= ~_valid(column)
-                continue
-            labels = [label.strip() for label in column.dictionary.to_pylist()]
-            if place == 0 and any(label and is_comment([label]) for label in labels):
-                return False
-            known = np.array([*(self._code(place, label) for label in labels), -1], np.int32)
-            parts.append(known[_values(column.indices, np.int32, -1)])
-            blank &= parts[-1] < 0
-        for gathered, part in zip(self.parts, parts, strict=True):
-            gathered.append(part)
-        self.blanks.append(blank)
+            else:
+                values = _coded(labels[place], codes).take(_values(column.indices, np.int32))
+                blank &= values < 0
+            self.parts[place] += values.data
+        self.blanks += blank.data
         self.rows += len(block)
         return True
 
@@ -139,17 +143,18 @@ class TableBuilder:
 
     def table(self) -> Table:
         """Return what was gathered, without blank rows and without columns that hold nothing."""
-        first, blanks = self.header.start + 1, np.flatnonzero(np.concatenate(self.blanks))
+        first, blanks = self.header.start + 1, np.flatnonzero(np.frombuffer(self.blanks, bool))
         lines: Array | range = range(first, first + self.rows)
         if blanks.size:
             lines = np.delete(np.arange(first, first + self.rows), blanks)
         columns = []
         for place, (name, codes) in enumerate(zip(self.names, self.codes, strict=True)):
-            values, self.parts[place] = np.concatenate(self.parts[place]), []
+            values = np.frombuffer(self.parts[place], float if codes is None else np.int32)
+            labels = None if codes is None else self._sorted(values, codes)
             column = Column(
                 plain_name(name) or str(place + 1),
                 np.delete(values, blanks) if blanks.size else values,
-                None if codes is None else [self._label(text) for text in codes],
+                labels,
                 self.faults.get(place, ""),
                 bool(name),
             )
@@ -160,10 +165,24 @@ class TableBuilder:
             columns, lines, breaks[(breaks > 0) & (breaks < len(lines))].tolist(), self.short
         )
 
+    def _sorted(self, values: Array, codes: dict[str, int]) -> list[str]:
+        """Return a column's names in order, and renumber its codes in place to match."""
+        places, names = Column(
+            "", np.arange(len(codes) + 1) - 1, [*map(self._label, codes)]
+        ).groups()
+        for start in range(0, len(values), _SLAB):
+            slab = values[start : start + _SLAB]
+            slab[:] = places.take(slab + 1)
+        return names
+
     def _label(self, text: str) -> str:
         """Write 1.2e+01, as `numpy.savetxt` does, as 12."""
         value = number_in(text, self.decimal) if "e+" in text.lower() else None
         return label_of(text if value is None else value)
+
+
+def _coded(cells: Row, codes: dict[str, int]) -> Array:
+    return np.array([codes.setdefault(c, len(codes)) if c else -1 for c in cells], np.int32)
 
 
 # Arrow's own `to_numpy` imports pandas, which takes longer than reading most files.
@@ -174,6 +193,8 @@ def _valid(column: pa.Array) -> Array:
     return bits[column.offset : column.offset + len(column)].view(bool)
 
 
-def _values(column: pa.Array, dtype: type, blank: float) -> Array:
-    values = np.frombuffer(column.buffers()[1], dtype)[column.offset : column.offset + len(column)]
-    return np.where(_valid(column), values, blank) if column.null_count else values
+def _values(column: pa.Array, dtype: type) -> Array:
+    values: Array = np.frombuffer(column.buffers()[1], dtype)[
+        column.offset : column.offset + len(column)
+    ]
+    return np.where(_valid(column), values, np.nan) if column.null_count else values

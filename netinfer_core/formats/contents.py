@@ -43,9 +43,8 @@ class Column:
         """Make a column from an array of numbers or of anything else."""
         if values.dtype.kind in "biuf":
             return cls(name, values.astype(float, copy=False), named=named)
-        labels, codes = np.unique(values.astype(str), return_inverse=True)
-        codes[labels[codes] == ""] = -1
-        return cls(name, codes, [label_of(label) for label in labels], named=named)
+        labels, codes = np.unique(np.append("", values.astype(str)), return_inverse=True)
+        return cls(name, codes[1:] - 1, [label_of(label) for label in labels[1:]], named=named)
 
     @cached_property
     def role(self) -> str | None:
@@ -56,6 +55,15 @@ class Column:
     def blank(self) -> Array:
         """Which rows are empty."""
         return np.isnan(self.values) if self.labels is None else self.values < 0
+
+    def rows(self, kept: Array) -> Self:
+        """Return the column of these rows, with only the labels that they have."""
+        values = self.values[kept]
+        if self.labels is None:
+            return replace(self, values=values)
+        present = np.unique(values[values >= 0])
+        codes = np.where(values < 0, -1, present.searchsorted(values))
+        return replace(self, values=codes, labels=[self.labels[code] for code in present])
 
     def numbers(self) -> Array:
         """Return the values, or say why they are not numbers."""
@@ -77,8 +85,9 @@ class Column:
             distinct, codes = np.unique(self.numbers(), return_inverse=True)
             known = distinct[~np.isnan(distinct)]
             return np.where(codes < len(known), codes, -1), [label_of(v) for v in known.tolist()]
-        present = np.bincount(self.values + 1, minlength=len(self.labels) + 1)[1:] > 0
-        names = sorted({self.labels[k] for k in np.flatnonzero(present)}, key=natural_order)
+        names = sorted(set(self.labels), key=natural_order)
+        if names == self.labels:
+            return self.values, names
         places = {name: place for place, name in enumerate(names)}
         codes = np.array([*(places.get(label, -1) for label in self.labels), -1], np.int32)
         return codes[self.values], names
@@ -109,7 +118,7 @@ class Table:
 
     def rows(self, kept: Array) -> Self:
         """Return the table of these rows."""
-        columns = [replace(column, values=column.values[kept]) for column in self.columns]
+        columns = [column.rows(kept) for column in self.columns]
         return replace(self, columns=columns, lines=np.asarray(self.lines)[kept], breaks=())
 
     def require_whole_rows(self) -> None:

@@ -57,7 +57,7 @@ class Input:
             read = [member for member in self.members.values() if member.was_opened]
             return {f"{self.name}/{k}": digest for m in read for k, digest in m.hashes().items()}
         with self.open() as stream:
-            return {self.name: hashlib.file_digest(stream, "sha256").hexdigest()}  # type: ignore[arg-type]
+            return {self.name: hashlib.file_digest(stream, "sha256").hexdigest()}  # type: ignore[call-overload]
 
     def with_members(self) -> Self:
         """List what is inside, if this is a zip."""

@@ -48,8 +48,8 @@ def train_in_each(table: Table, columns: Sequence[Column], inquiry: Inquiry) -> 
         in_rows = options.samples_along == "last" or (
             options.samples_along is None
             and len(arrays) > 3
-            and (first.labels is not None or not look_like_trains(arrays))
-            and look_like_trains(list(np.column_stack([array[:200] for array in arrays])))
+            and (first.labels is not None or not look_like_trains(arrays, inquiry))
+            and look_like_trains(list(np.column_stack([array[:200] for array in arrays])), inquiry)
         )
         arrays = list(np.column_stack(arrays)) if in_rows else arrays
         names = [str(table.origin + place) for place in range(len(arrays))]
@@ -66,14 +66,14 @@ def train_in_each(table: Table, columns: Sequence[Column], inquiry: Inquiry) -> 
 
 
 def _are_trains(arrays: list[Array], inquiry: Inquiry) -> bool:
-    if look_like_trains(arrays):
+    if look_like_trains(arrays, inquiry):
         return True
     counts = np.array([np.count_nonzero(~np.isnan(array)) for array in arrays])
     if np.mean(counts < counts.max()) < 0.5 or counts.min() > 0.9 * counts.max():
         return False
     # If the rows were shuffled, the longest train tells their order.
     order = np.argsort(arrays[counts.argmax()])
-    if look_like_trains([array[order] for array in arrays[:200]]):
+    if look_like_trains([array[order] for array in arrays[:200]], inquiry):
         return True
     if all(np.isnan(array[count:]).all() for array, count in zip(arrays, counts, strict=True)):
         question = "Its columns differ in length, but their values do not rise. What are they?"

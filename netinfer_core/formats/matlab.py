@@ -82,7 +82,8 @@ class _Survey:
         self.parts += 1
         limits.check(self.parts, limits.MOST_PARTS, "arrays")
         limits.check(depth, limits.DEEPEST, "levels of nesting")
-        fields, inner, place = [], 0, 0
+        fields: list[memoryview] = []
+        inner = place = 0
         while place < len(data):
             kind, length = struct.unpack_from(f"{self.order}II", data, place)
             start, end = place + 8, place + 8 + length + -length % 8

@@ -76,8 +76,8 @@ class Reading:
             summary += f" with {facts['variables']} variables each" * (facts["variables"] > 1)
             summary += f" in {len(runs):,} runs" * (len(runs) > 1)
             notes, unit = _signal_notes(runs), runs[0].time_unit
-        digits = int(np.clip(np.log10(max(abs(start), abs(stop)) / (stop - start or 1) + 1), 0, 9))
-        span = " to ".join(f"{time:.{6 + digits}g}" for time in (start, stop))
+        decimals = 4 - int(np.floor(np.log10(stop - start or 1)))
+        span = " to ".join(f"{round(time, decimals):.15g}" for time in (start, stop))
         span = f"{unit.rstrip('s')}s {span}" if unit not in ("s", "") else f"{span} {unit}".strip()
         return facts | {
             "start": start,

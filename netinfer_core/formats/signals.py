@@ -1,10 +1,5 @@
 """From columns of samples to a `Trajectory` for each run."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
-
 import numpy as np
 
 from netinfer_core.base.data import Trajectory
@@ -14,38 +9,29 @@ from netinfer_core.formats import limits
 from netinfer_core.formats.clock import in_seconds, stated_unit
 from netinfer_core.formats.contents import Column, Table
 from netinfer_core.formats.inquiry import Inquiry
+from netinfer_core.formats.nodes import nodes_of
 from netinfer_core.formats.selection import chosen_names
 from netinfer_core.formats.words import SECONDS, listed, time_unit_in
 
 _SHORTEST_RUN = 3
-
-
-@dataclass(frozen=True)
-class _Nodes:
-    """`columns[node, variable]` and `inputs[node]` are places among the signals; -1 is none."""
-
-    names: list[str]
-    variables: list[str]
-    columns: Array
-    inputs: Array
+_SLAB = 2048
 
 
 def trajectories(
     table: Table, time: Column | None, run: Column | None, signals: list[Column], inquiry: Inquiry
 ) -> list[Trajectory]:
     """Return the runs of a table that has a row for each sample."""
-    table.require_whole_rows()
     signals = _usable(signals, table, inquiry)
+    table.require_whole_rows()
     names = [signal.name for signal in signals]
     if not any(signal.named for signal in signals):
         names = [str(place) for place in range(table.origin, table.origin + len(signals))]
     kept = chosen_names(names, inquiry)
-    nodes = _nodes([names[k] for k in kept], any(s.named for s in signals), table.origin, inquiry)
+    nodes = nodes_of([names[k] for k in kept], any(s.named for s in signals), table.origin, inquiry)
     limits.check(len(nodes.names), limits.MOST_UNITS, "nodes")
-    values = np.zeros((len(table), len(kept) + 1))
-    for place, signal in enumerate(signals[k] for k in kept):
-        values[:, place] = signal.numbers()
-        table.require_filled(signal, np.isinf(signal.values))
+    values = [*(signals[k].numbers() for k in kept), np.zeros(len(table))]
+    for place in kept:
+        table.require_filled(signals[place], np.isinf(signals[place].values))
     if time:
         table.require_filled(time, ~np.isfinite(time.numbers()))
     clock = time.numbers() if time else None
@@ -67,14 +53,23 @@ def trajectories(
             at <= (np.inf if high is None else high)
         )
         if inside.any():
-            kept_rows = part[inside, None]
-            inputs = values[kept_rows, nodes.inputs] if (nodes.inputs >= 0).any() else None
-            states = values[kept_rows[..., None], nodes.columns]
+            has_inputs = (nodes.inputs >= 0).any()
+            inputs = _gathered(values, nodes.inputs, part[inside]) if has_inputs else None
+            states = _gathered(values, nodes.columns, part[inside])
             found.append(Trajectory(at[inside], states, nodes.names, nodes.variables, inputs, unit))
     if not found:
         message = f"The samples run from {times[0][0]:g} to {times[0][-1]:g}, outside the range."
         raise NetinferError(message, "stop" if low is None else "start")
     return found
+
+
+def _gathered(values: list[Array], places: Array, rows: Array) -> Array:
+    """Return `[row, *places.shape]`, filled a slab at a time so that it stays in the cache."""
+    gathered = np.empty((len(rows), places.size))
+    for start in range(0, len(rows), _SLAB):
+        slab = rows[start : start + _SLAB]
+        gathered[start : start + _SLAB] = np.array([values[k][slab] for k in places.flat]).T
+    return gathered.reshape(-1, *places.shape)
 
 
 def _usable(signals: list[Column], table: Table, inquiry: Inquiry) -> list[Column]:
@@ -153,8 +148,10 @@ def _starts_after_blanks(table: Table, clock: Array | None, inquiry: Inquiry) ->
             is_start = np.full(len(breaks), recur and lengths.min() >= _SHORTEST_RUN)
     inquiry.choices["blank_lines"] = ["runs", "skip"]
     inquiry.used["blank_lines"] = "runs" if is_start.any() else "skip"
-    if not wanted and clock is None:
-        meaning = "part runs of equal length" if are_equal else "are skipped, not read as new runs"
+    if not wanted and (clock is None or not is_start.any()):
+        meaning = (
+            "part runs of equal length" if is_start.any() else "are skipped, not read as new runs"
+        )
         inquiry.notes.append(f"Blank lines {meaning}.")
     return breaks[is_start]
 
@@ -171,76 +168,3 @@ def _in_order(table: Table, clock: Array | None, rows: Array) -> Array:
             "run_column",
         )
     return rows
-
-
-def _nodes(names: list[str], are_named: bool, origin: int, inquiry: Inquiry) -> _Nodes:
-    """Group columns into nodes and their variables."""
-    if len(set(names)) < len(names):
-        repeated = Counter(names).most_common(1)[0][0]
-        raise NetinferError(f"Two columns are both called {repeated!r:.60}. Rename one.")
-    if wanted := inquiry.options.node_variables:
-        size = len(wanted)
-        pairs = [
-            _without_variable(name, wanted)
-            if are_named
-            else (str(origin + k // size), wanted[k % size])
-            for k, name in enumerate(names)
-        ]
-    else:
-        pairs = _dotted(names)
-        if (
-            not pairs[0][1]
-            and len(names) > 3
-            and all(re.fullmatch(r"[u-z]_?\d+", n) for n in names)
-        ):
-            letters = Counter(name[0] for name in names)
-            if len(letters) > 1 and len(set(letters.values())) == 1:
-                inquiry.notes.append(
-                    f"Each column is a node. Give {','.join(letters)} as the node variables to "
-                    "group the columns by their number."
-                )
-    places = {pair: place for place, pair in enumerate(pairs)}
-    nodes = list(dict.fromkeys(node for node, _ in pairs))
-    variables = list(wanted or dict.fromkeys(v for _, v in pairs if v != "input"))
-    for node in nodes:
-        for variable in variables:
-            if (node, variable) not in places:
-                raise NetinferError(
-                    f"Column {f'{node}.{variable}'.rstrip('.')!r:.60} is missing: every node needs "
-                    "the same variables. Add it, or leave that node out.",
-                    "skip",
-                )
-    columns = np.array([[places[node, variable] for variable in variables] for node in nodes])
-    inputs = np.array([places.get((node, "input"), -1) for node in nodes])
-    return _Nodes(nodes, variables if any(variables) else [], columns, inputs)
-
-
-def _dotted(names: list[str]) -> list[tuple[str, str]]:
-    """Split `NODE.VARIABLE` names, unless the dots are only part of the nodes' names."""
-    parts = [name.rpartition(".") for name in names]
-    endings = Counter(end for node, _, end in parts if node and end[:1].isalpha())
-    nodes = {node for node, _, _ in parts if node}
-    shared = {end for end, count in endings.items() if count > 1 or len(nodes) == 1}
-    plain = {
-        name
-        for name, (node, _, end) in zip(names, parts, strict=True)
-        if end not in shared or not node
-    }
-    if not shared or (len(plain) > len(names) / 2 and "input" not in shared):
-        return [(name, "") for name in names]
-    if shared != {"input"} and (odd := [name for name in names if "." not in name]):
-        message = f"Most columns are named NODE.VARIABLE, but not {listed(odd)}. Leave those out."
-        raise NetinferError(message, "skip")
-    return [
-        (name, "") if shared == {"input"} and name in plain else (node, end)
-        for name, (node, _, end) in zip(names, parts, strict=True)
-    ]
-
-
-def _without_variable(name: str, variables: Sequence[str]) -> tuple[str, str]:
-    for variable in sorted(variables, key=len, reverse=True):
-        word = re.escape(variable)
-        if match := re.fullmatch(rf"(.+?)[._ ]{word}|{word}[._ ]?(.+)|(.+?){word}", name):
-            return next(filter(None, match.groups())), variable
-    message = f"Column {name!r:.60} names none of the variables {', '.join(variables)}."
-    raise NetinferError(message, "node_variables")

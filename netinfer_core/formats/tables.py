@@ -164,8 +164,9 @@ class _Roles:
             self._require_same_groups(units[0], channels[0], [f"{names[1]}+{names[0]}", *names])
         others = [c for c in others if is_pair or (len(self.free) <= 2 and _recurs(c))]
         found = (units or channels or others)[:1]
-        # One row at each tick of a clock is a sample, whatever labels travel with it.
-        if found and self.time and not is_pair and _is_even(self.time[0].values[:_JUDGED]):
+        # Samples of one cell may carry its name in every row.
+        is_sampled = self.time and not is_pair and _is_even(self.time[0].values[:_JUDGED])
+        if found and is_sampled and np.ptp(found[0].values) == 0:
             self._take(found)
             return found * (self.options.kind == "spikes")
         return found

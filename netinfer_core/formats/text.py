@@ -1,12 +1,17 @@
 """Tables as text: CSV, TSV, and columns parted by spaces."""
 
+from __future__ import annotations
+
 import codecs
 import csv
 import io
+import os
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
-from typing import IO, ClassVar
+from typing import IO, TYPE_CHECKING, ClassVar
 
 from netinfer_core.base import progress
 from netinfer_core.base.errors import NetinferError
@@ -18,7 +23,11 @@ from netinfer_core.formats.header import COMMENT, Row
 from netinfer_core.formats.inputs import Input
 from netinfer_core.formats.inquiry import Inquiry
 
-_BLOCK = 2**21
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_THREADS = min(os.cpu_count() or 1, 4)
+_BLOCK = 2**22
 _LONGEST_LINE = 2**22
 _FIRST_LINES = 400
 _ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
@@ -63,8 +72,7 @@ class Text(Format, kind="text", label="text table"):
             builder = TableBuilder(rows, separator, inquiry)
             start = builder.header.start
             fields = max(len(builder.names), len(next(filter(any, rows[start:]))))
-            for block in chain([first.split("\n", start)[-1]], blocks):
-                _add(block, builder, separator, fields)
+            _fill(builder, chain([first.split("\n", start)[-1]], blocks), separator, fields)
         return builder.table()
 
     def _blocks(self, stream: IO[bytes], file: Input) -> Iterator[str]:
@@ -86,14 +94,16 @@ def _separator(lines: list[str]) -> str:
     """Return the mark that parts cells, with a space standing for any run of blanks."""
     plain = [line.strip(" ") for line in lines if line.strip() and not COMMENT.match(line)]
     plain = [re.sub(r'"[^"]*"', "x", line[:2000]) for line in plain]
-    plain = [line for line in plain if re.search(r"\d", line)] or plain
-    shares = {mark: sum(mark in line for line in plain) / max(len(plain), 1) for mark in "\t;|,"}
+    data = [line for line in plain if re.search(r"\d", line)] or plain or [""]
+    shares = {mark: sum(mark in line for line in data) / len(data) for mark in "\t;|,"}
     mark = next((m for m in shares if shares[m] > 0.5), max(shares, key=shares.__getitem__))
-    last = plain[-1].split() if plain else []
-    spaced = len(last) > 1 and all(is_number(cell) and cell[-1] != "," for cell in last[1:])
-    if mark == "," and spaced and ", " not in plain[-1] and all(c.count(",") < 2 for c in last):
-        return "," if "," in last[0] and not is_number(last[0]) else " "
-    return mark if shares[mark] > (0.5 if spaced else 0) else " "
+    cells = data[-1].split()
+    is_spaced = len(cells) > 1 and all(map(is_number, cells[1:])) and ", " not in data[-1]
+    if is_spaced and mark == ",":
+        # "unit 3,500" is a name and a time, unless its commas are decimal: the header tells.
+        header = next((line for line in plain[::-1] if not re.search(r"\d", line)), "")
+        return "," if header.count(",") == data[-1].count(",") else " "
+    return mark if shares[mark] > (0.5 if is_spaced else 0) else " "
 
 
 def _rows(lines: list[str], separator: str) -> Iterator[Row]:
@@ -106,38 +116,54 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
             yield next(csv.reader([cells], delimiter=separator, skipinitialspace=True))
 
 
-def _add(block: str, builder: TableBuilder, separator: str, fields: int) -> None:
-    """Parse a block with Arrow if it is regular, and cell by cell if it is not."""
+def _fill(builder: TableBuilder, blocks: Iterable[str], separator: str, fields: int) -> None:
+    """Have Arrow parse a few blocks ahead. One that it cannot parse is read cell by cell."""
+    is_text = [codes is not None for codes in builder.codes]
+    is_text += [False] * (fields - len(is_text))
+    ahead: deque[tuple[str, Future[pa.Table | None]]] = deque()
+
+    def add_next() -> None:
+        block, parsing = ahead.popleft()
+        parsed = parsing.result()
+        if parsed is None or fields < len(builder.names) or not builder.add_parsed(parsed):
+            builder.add_rows(_rows(block.removesuffix("\n").split("\n"), separator))
+
+    with ThreadPoolExecutor(_THREADS) as threads:
+        for block in filter(None, blocks):
+            ahead.append(
+                (block, threads.submit(_parsed, block, separator, builder.decimal, is_text))
+            )
+            if len(ahead) > _THREADS:
+                add_next()
+        while ahead:
+            add_next()
+
+
+def _parsed(block: str, separator: str, decimal: str, is_text: list[bool]) -> pa.Table | None:
     import pyarrow as pa
     import pyarrow.csv
 
-    if not block:
-        return
-    lines = block.count("\n") + (not block.endswith("\n"))
-    names = [str(place) for place in range(fields)]
-    types = dict.fromkeys(names, pa.float64())
-    for name, codes in zip(names, builder.codes, strict=False):
-        types[name] = types[name] if codes is None else pa.dictionary(pa.int32(), pa.string())
+    labels = pa.dictionary(pa.int32(), pa.string())
+    types = {str(k): labels if text else pa.float64() for k, text in enumerate(is_text)}
     data = block.encode()
-    is_aligned = separator == " " and (b"  " in data or b"\n " in data or b"\t" in data)
-    if is_aligned and b'"' not in data:
+    has_quotes = b'"' in data
+    if has_quotes and b' "' in data:
+        return None  # Arrow would keep the quotes that follow a space.
+    if separator == " " and not has_quotes and (b"  " in data or b"\n " in data or b"\t" in data):
         data = b"\n".join([b" ".join(line.split()) for line in data.split(b"\n")])
     try:
         parsed = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, use_threads=False, block_size=len(data) + 1
+            pyarrow.csv.ReadOptions(column_names=[*types], use_threads=False, block_size=2**30),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, quote_char=has_quotes and '"', ignore_empty_lines=False
             ),
-            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=[""], decimal_point=builder.decimal
+                column_types=types, null_values=[""], decimal_point=decimal, check_utf8=False
             ),
         )
     except pa.ArrowInvalid:
-        parsed = None
-    # Arrow leaves in quotes that follow a space, and lets an open quote join lines.
-    is_sound = (
-        parsed is not None and len(parsed) == lines and (b'"' not in data or b' "' not in data)
-    )
-    if not (is_sound and fields >= len(builder.names) and builder.add_parsed(parsed)):
-        builder.add_rows(_rows(block.removesuffix("\n").split("\n"), separator))
+        return None
+    # A quote that is left open joins lines.
+    is_joined = has_quotes and len(parsed) != data.count(b"\n") + (data[-1:] != b"\n")
+    return None if is_joined else parsed

@@ -159,8 +159,13 @@ class _Finder:
             for pattern in lists:
                 is_field = bool(parent and timed and pattern not in timed)
                 found[pattern] = (not is_field, partial(self.cells, pattern, self.groups[pattern]))
+            # A square matrix beside other arrays is more likely to be their true network.
+            shapes = {pattern: self.groups[pattern][0].array.shape for pattern in blocks}
+            networks = [
+                p for p in blocks if shapes[p] == shapes[p][:1] * 2 and len(blocks + lists) > 1
+            ]
             for pattern in blocks:
-                found[pattern] = (True, partial(self.block, pattern))
+                found[pattern] = (pattern not in networks, partial(self.block, pattern))
             found |= self._among_vectors(parent, vectors, bool(lists or blocks))
         return {
             name: (likely and not _BESIDE.search(_split(name)[1]), load)

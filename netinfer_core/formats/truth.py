@@ -21,20 +21,18 @@ from netinfer_core.formats.words import SECONDS, listed, time_unit_in
 _MOST_EPOCHS = 10_000
 
 
-def _content(path: Path, variable: str | None) -> tuple[str, Content, Inquiry]:
-    inquiry = Inquiry(ReadOptions(variable=variable))
+def _content(path: Path) -> tuple[str, Content, Inquiry]:
+    inquiry = Inquiry(ReadOptions())
     name, _, content = contents_in(input_at(path), inquiry)[0]
     return name, content, inquiry
 
 
-def read_truth(
-    path: Path, reading: Reading, variable: str | None = None
-) -> TrueNetwork | TrueStates:
+def read_truth(path: Path, reading: Reading) -> TrueNetwork | TrueStates:
     """Read a true network or true labels, with nodes matched to the recording's by name.
 
     A matrix is `[target, source]`. Without names it is in the order of the recording's file.
     """
-    name, content, _ = _content(path, variable)
+    name, content, _ = _content(path)
     nodes = _Nodes(reading)
     with blamed_on(name):
         match content:
@@ -95,7 +93,8 @@ class _Nodes:
     def network(self, links: Sequence[tuple[str, str, float]]) -> TrueNetwork:
         """Return the network of (source, target, weight) links."""
         weights = np.zeros((len(self.names) + 1,) * 2)
-        sources, targets = (self.places([link[end] for link in links]) for end in (0, 1))
+        sources = self.places([source for source, _, _ in links])
+        targets = self.places([target for _, target, _ in links])
         weights[targets, sources] = [link[2] for link in links]
         return _network(weights[:-1, :-1])
 
@@ -160,9 +159,9 @@ def _from_table(table: Table, nodes: _Nodes, recording: Recording) -> TrueNetwor
         if lists_units and not (has_links and set(ends[1]) <= set(nodes.in_file)):
             return _labelled(table, first, rest[0], nodes, recording)
         return _links(table, first, rest[0], rest[1:], nodes)
-    values = [first.groups()[0]] if not rest else [column.numbers() for column in columns]
+    arrays = [first.groups()[0]] if not rest else [column.numbers() for column in columns]
     names = [column.name for column in columns if column.named and rest]
-    return _from_array(np.column_stack(values), names, nodes, recording)
+    return _from_array(np.column_stack(arrays), names, nodes, recording)
 
 
 def _weights(table: Table, column: Column) -> Array:
@@ -230,7 +229,7 @@ def _times(table: Table, column: Column) -> Array:
 
 def read_epochs(path: Path) -> tuple[Epoch, ...]:
     """Read a table of start, stop (or duration) and name, or the epochs of an NWB file."""
-    name, table, inquiry = _content(path, None)
+    name, table, inquiry = _content(path)
     with blamed_on(name):
         if inquiry.epochs:
             return tuple(inquiry.epochs)

@@ -22,7 +22,7 @@ _TIME_UNITS = {
 _SPELLINGS = {word: unit for unit, words in _TIME_UNITS.items() for word in words.split()}
 _NUMBERED = "s?(id|ids|no|num|number|index|idx|name|names|label)?"
 _ROLES = {
-    "time": "t|ts|tvec|(spike|spk|event|peak|elapsed)?(time|timestamp|timepoint|timestep)s?|spikes?",
+    "time": "t|ts|tvec|(spike|spk|event|peak|elapsed)?time(stamp|point|step)?s?|spikes?",
     "unit": f"(spike)?(unit|neuron|cluster|cell|clu|sender|gid|node|roi){_NUMBERED}",
     "channel": f"(channel|chan|ch|electrode|tetrode|shank){_NUMBERED}",
     "identity": "ids?|names?|labels?",

@@ -181,6 +181,11 @@ def test_rising_phases_are_signals(saved):
     assert run.values[..., 0] == pytest.approx(phases)
 
 
+def test_noisy_phases_are_asked_about(saved):
+    phases = np.cumsum(RANDOM.normal(1, 0.2, (50, 3)), axis=0)
+    assert refusal(saved(csv(pd.DataFrame(phases, columns=[*"abc"])))).setting == "kind"
+
+
 def test_inputs_and_dots_in_names(saved):
     run = ni.load(saved(csv(SIGNALS.assign(**{"b.input": TIMES}))))
     assert (run.inputs[:, 1] == TIMES).all() and not run.inputs[:, 0].any()

@@ -1,0 +1,95 @@
+"""From a lab's file to a report, as a user does it."""
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+import netinfer_core as ni
+
+
+def upload(dashboard, *paths, role="files"):
+    with dashboard.page.expect_file_chooser() as asked:
+        dashboard.page.locator(f'[data-upload="{role}"] button').click()
+    asked.value.set_files(paths)
+
+
+def summary(dashboard):
+    return dashboard.page.locator("#data-summary")
+
+
+def analyse(dashboard, link):
+    dashboard.page.get_by_role("link", name=link).click()
+    expect(dashboard.state).to_be_visible()
+    if dashboard.state.get_attribute("data-run-state") == "idle":
+        dashboard.press_run()
+    return dashboard.finished()
+
+
+def linear_network(path, seed=0):
+    """Write a ring of three damped nodes, each driven by the one before it."""
+    from scipy.linalg import expm
+
+    rates, times = 2 * np.roll(np.eye(3), 1, axis=0) - np.eye(3), np.linspace(0, 3, 200)
+    start = np.random.default_rng(seed).normal(size=3)
+    values = [expm(rates * time) @ start for time in times]
+    pd.DataFrame(values, pd.Index(times, name="time"), [*"abc"]).to_csv(path)
+    return path
+
+
+def test_from_aplysia_to_the_report(dashboard, shared_data):
+    upload(dashboard.open("/data"), shared_data / "spikes" / "aplysia.mat")
+    expect(summary(dashboard)).to_contain_text("22,991 spikes from 121 units")
+    expect(dashboard.page.locator(".preview .main-svg").first).to_be_visible()
+    analyse(dashboard, "Find its states")
+    with dashboard.page.expect_download() as download:
+        dashboard.page.get_by_role("link", name="Download report").click()
+    report = download.value.path().read_text()
+    assert dashboard.headline in report and "aplysia.mat" in report
+    assert "/uploads/" not in report
+
+
+def test_a_question_is_answered_and_the_link_keeps_the_answer(dashboard, tmp_path):
+    (path := tmp_path / "<img src=x> ticks.csv").write_text("unit,time\na,500\nb,1500\na,4000\n")
+    page = dashboard.open("/data").page
+    upload(dashboard, path)
+    expect(summary(dashboard)).to_contain_text("Are they seconds or samples?")
+    page.get_by_role("button", name="samples", exact=True).click()
+    expect(summary(dashboard)).to_contain_text("What is the sampling rate?")
+    dashboard.fill("Sampling rate", 500)
+    expect(summary(dashboard)).to_contain_text("3 spikes from 2 units, 1 to 8 s")
+    dashboard.fill("To (s)", 5)
+    expect(summary(dashboard)).to_contain_text("2 spikes from 2 units, 1 to 5 s")
+    page.wait_for_url("**stop=5*")
+    page.reload()
+    expect(summary(dashboard)).to_contain_text("2 spikes from 2 units, 1 to 5 s")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete from the server").click()
+    expect(summary(dashboard)).to_contain_text("Bring the file")
+    assert page.request.get(f"{dashboard.url}api/uploads").json()["uploads"] == []
+
+
+def test_a_truth_scores_the_reconstruction(dashboard, tmp_path):
+    (truth := tmp_path / "links.csv").write_text("source,target\na,b\nb,c\nc,a\n")
+    upload(dashboard.open("/data"), linear_network(tmp_path / "ring.csv"))
+    expect(summary(dashboard)).to_contain_text("200 samples of 3 nodes")
+    dashboard.page.get_by_text("Truth and epochs").click()
+    upload(dashboard, truth, role="truth")
+    expect(summary(dashboard)).to_contain_text("3 links")
+    expect(dashboard.page.locator('#data-links [href*="links.csv"]')).to_have_count(2)
+    assert analyse(dashboard, "Reconstruct its network").score("auroc") == 1
+
+
+def test_one_bad_file_does_not_stop_the_rest(dashboard, tmp_path):
+    (bad := tmp_path / "bad.csv").write_text("time,a,b\n0,1.5,2\n1,2.5,3\n2,oops,4\n")
+    good = [linear_network(tmp_path / f"ring{seed}.csv", seed) for seed in range(2)]
+    upload(dashboard.open("/data"), bad, *good)
+    expect(summary(dashboard)).to_contain_text("2 of 3 files can be read")
+    dashboard.page.get_by_role("link", name="Reconstruct each file's network").click()
+    dashboard.press_run()
+    table = dashboard.page.locator(".table-card")
+    expect(table).to_contain_text("Line 4 has 'oops'")
+    found = ni.run({"source": {"kind": "file", "paths": [str(good[1])]}, "analysis": LINEAR})
+    expect(table.locator("tr", has_text="ring1.csv")).to_contain_text(found.headline)
+
+
+LINEAR = {"kind": "reconstruct", "model": "linear"}
