@@ -1,7 +1,7 @@
 """One optimisation of a large network
 
 1,000 nodes whose weights are absolute correlations over 50 samples a layer. Ten assemblies hold
-70% of the nodes, and 5% of the nodes move at each layer. Time is the CPU time of `find_communities`.
+70% of the nodes, and 5% of nodes move at each layer. Time is the CPU time of `find_communities`.
 Memory is the peak that it allocates (traced in a second call), on top of the float32 layers.
 """
 
