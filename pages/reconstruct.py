@@ -44,7 +44,7 @@ def equations(spec: RunSpec) -> Any:
     written = isinstance(model, CustomModel) or isinstance(coupling, CustomCoupling)
     return html.Figure(
         [html.Div(html.H3("The equations of node i"), className="panel-head"), typeset],
-        className="panel card" + " being-written" * written,
+        className="card" + " being-written" * written,
         id="equations",
     )
 
