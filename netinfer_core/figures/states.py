@@ -55,7 +55,7 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
         f"{1 - result.settings.significance:.1%} of recordings whose blocks of time are permuted."
     )
     add("Changes", course.change_scores, "Change score", caption)
-    caption = "Strength is the contrast just around a change. Noise alone gives about 1."
+    caption = "Strength is the contrast just around a change, in standard deviations of noise."
     add("Changes", summaries.change_table, "Changes, strongest first", caption)
 
     if result.grouped.any():

@@ -14,7 +14,7 @@ from netinfer_core.base.records import Array
 from netinfer_core.base.seeds import random_stream
 from netinfer_core.states.activity import Activity, Correlated
 from netinfer_core.states.chance import measure_chance
-from netinfer_core.states.communities import Multilayer
+from netinfer_core.states.communities import Multilayer, carried
 from netinfer_core.states.consensus import Consensus, FixedConsensus, SingleRun
 from netinfer_core.states.evidence import CorrelationEvidence, Evidence, WeightEvidence
 from netinfer_core.states.labels import numbered
@@ -98,7 +98,10 @@ class Layering:
         agreed = consensus.find(problem, resolution, interlayer, updates, self.seed)
         labels = numbered(agreed.labels, self._active)
         if settings.filters_chance:
-            labels = numbered(self.evidence.supported(labels)[0], self._active)
+            # Weakened links decide who moves, but the larger part of an assembly keeps its name.
+            kept = self.evidence.supported(labels)[0]
+            groups = np.array([np.unique(row, return_inverse=True)[1] for row in kept])
+            labels = numbered(carried(groups, np.ones(weakened.shape)), self._active)
         found = labels, agreed.confidence, weakened, resolution, interlayer, agreed.runs
         return Grouping(*found, choices, search, tuned)
 
@@ -161,7 +164,8 @@ class Layering:
 def is_absolute(settings: StateSettings) -> bool:
     """Signed weights suit a threshold. Other nulls scale with strength, which they cancel."""
     if settings.edges == "auto":
-        return not isinstance(settings.null, Uniform)
+        search_allows = not settings.tuning or settings.tuning.takes_negative_weights
+        return not (isinstance(settings.null, Uniform) and search_allows)
     return settings.edges == "absolute"
 
 

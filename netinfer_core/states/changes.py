@@ -1,11 +1,12 @@
 """When did the recording change, how surely, and in what?
 
-Changes are added one at a time, each tested against the largest contrast anywhere in recordings
-whose blocks are permuted between the changes already found. That keeps the synchrony, destroys
-the order in time, and holds the error rate for the whole recording.
+A change is tested against the largest contrast anywhere in recordings whose blocks are permuted.
+That keeps the synchrony, destroys the order in time, and holds the error rate for a whole steady
+recording. The stretches between the changes found are then searched in the same way.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -22,9 +23,9 @@ _LOCAL_SHARE = 1 / 16
 
 @dataclass(frozen=True, eq=False)
 class Change(Record):
-    """A change of state. `strength` is the contrast just around it, where noise gives about 1.
+    """A change of state. `strength` is the contrast just around it, in deviations of noise.
 
-    `p_value` allows for the search over the whole recording.
+    `p_value` allows for the search over all times between the neighbouring changes.
     """
 
     time: float
@@ -51,46 +52,45 @@ class ChangeScore(Record):
     drifts: bool
 
 
-@dataclass(frozen=True)
-class _Test:
-    """The scans of a recording cut at some boundaries, on one scale: the surrogates' z score."""
-
-    scans: list[Scan]
-    boundaries: list[float]
-
-    def surrogates(self) -> tuple[Array, Array, Array]:
-        """Return each scan's mean and spread, and each surrogate's largest score of all."""
-        spans = list(zip(self.boundaries[:-1], self.boundaries[1:], strict=True))
-        largest = np.array(
-            [np.max([scan.stretch(*span).surrogates for span in spans], 0) for scan in self.scans]
-        )
-        mean, spread = largest.mean(axis=1), np.maximum(largest.std(axis=1), 0.1)
-        return mean, spread, ((largest.T - mean) / spread).max(axis=1)
-
-    def peak(self, start: float, stop: float) -> tuple[float, float, float]:
-        """Return the highest score between two boundaries, its p-value and its time."""
-        means, spreads, largest = self.surrogates()
-        best, time = -np.inf, start
-        for scan, mean, spread in zip(self.scans, means, spreads, strict=True):
-            stretch = scan.stretch(start, stop)
-            if (
-                stretch.contrast.any()
-                and (score := (stretch.contrast.max() - mean) / spread) > best
-            ):
-                best, time = score, stretch.times[stretch.contrast.argmax()]
-        return best, (1 + (largest >= best - 1e-6).sum()) / (1 + SURROGATES), float(time)
+def _largest(scans: list[Scan], start: float, stop: float) -> Array:
+    """Return each surrogate's highest score in any scan between two boundaries."""
+    stretches = (scan.stretch(start, stop) for scan in scans)
+    return np.asarray(np.max([each.scaled(each.surrogates) for each in stretches], axis=0))
 
 
-def _split(scans: list[Scan], ends: list[float], level: float, most: int) -> list[float]:
-    """Add boundaries to `ends` for as long as the best is significant."""
-    boundaries = list(ends)
-    while len(boundaries) - 2 < most:
-        test = _Test(scans, boundaries)
-        _, p_value, time = max(map(test.peak, boundaries[:-1], boundaries[1:]))
-        if p_value > level:
+def _peak(scans: list[Scan], start: float, stop: float) -> tuple[float, float, float]:
+    """Return the p-value, the score and the time of the best change between two boundaries."""
+    stretches = (scan.stretch(start, stop) for scan in scans)
+    peaks = (
+        (float(each.scaled(each.contrast.max())), float(each.times[each.contrast.argmax()]))
+        for each in stretches
+        if each.contrast.any()
+    )
+    score, time = max(peaks, default=(-np.inf, start))
+    reached = int((_largest(scans, start, stop) >= score - 1e-6).sum())
+    return (1 + reached) / (1 + SURROGATES), score, time
+
+
+def _level(significance: float, changes: int) -> float:
+    """A change parts a stretch in two, so further ones get half the significance each."""
+    return significance if changes <= 1 else max(significance / 2, 1 / (1 + SURROGATES))
+
+
+def _split(scans: list[Scan], significance: float, most: int) -> list[float]:
+    """Return the ends of the recording, and boundaries for as long as the best is significant."""
+    boundaries = scans[0].edges[[0, -1]].tolist()
+    for count in range(1, most + 1):
+        peaks = (_peak(scans, *span) for span in pairwise(boundaries))
+        p_value, _, time = min(peaks, key=lambda peak: (peak[0], -peak[1]))
+        if p_value > _level(significance, count):
             break
         boundaries = sorted([*boundaries, time])
-    return boundaries
+    return list(boundaries)
+
+
+def _around(boundaries: list[float]) -> list[tuple[float, float]]:
+    """Return the stretch between the neighbours of each inner boundary."""
+    return list(zip(boundaries[:-2], boundaries[2:], strict=True))
 
 
 def memoryless_scan(features: Features, random: np.random.Generator) -> Scan:
@@ -98,11 +98,18 @@ def memoryless_scan(features: Features, random: np.random.Generator) -> Scan:
     scan = Scan(features.edges, features.products(), int(len(features.values) >= 32), random)
     while (blocks := len(scan.products)) >= 2 * _FEWEST_BLOCKS:
         most = blocks // _BLOCKS_A_CHANGE
-        boundaries = _split([scan], scan.edges[[0, -1]].tolist(), 0.01, most + 1)
+        boundaries = _split([scan], 0.01, most + 1)
         next_door, further = scan.lagged(boundaries)
-        if len(boundaries) - 2 <= most and next_door < 0.15 and further < 2.5:
+        if len(boundaries) - 2 <= most and next_door < 0.18 and further < 2.5:
             break
-        scan = scan.halved(random)
+        scan = scan.halved()
+    return scan
+
+
+def lengthened(scan: Scan, block: float) -> Scan:
+    """Return the scan over blocks at least this long, as far as enough of them are left."""
+    while np.diff(scan.edges).mean() < block and len(scan.products) >= 2 * _FEWEST_BLOCKS:
+        scan = scan.halved()
     return scan
 
 
@@ -112,10 +119,10 @@ def find_changes(
     """Return the significant changes, strongest first, and the score that shows them."""
     if not features:
         return (), ChangeScore({}, {}, False)
-    boundaries = _split(scans, features[0].edges[[0, -1]].tolist(), significance, _MOST_CHANGES)
+    boundaries = _split(scans, significance, _MOST_CHANGES)
     # An early split may fall between two changes, and is needless once both are found.
-    while p_values := [_p_value(scans, boundaries, k) for k in range(1, len(boundaries) - 1)]:
-        if max(p_values) <= significance:
+    while p_values := [_peak(scans, *span)[0] for span in _around(boundaries)]:
+        if max(p_values) <= _level(significance, len(p_values)):
             break
         del boundaries[1 + int(np.argmax(p_values))]
     changes = []
@@ -134,11 +141,6 @@ def find_changes(
         changes.append(Change(time, p_value, strength, "rates" in kinds, "synchrony" in kinds))
     changes.sort(key=lambda change: -change.strength)
     return tuple(changes), _score(features, scans, boundaries, significance)
-
-
-def _p_value(scans: list[Scan], boundaries: list[float], place: int) -> float:
-    others = boundaries[:place] + boundaries[place + 1 :]
-    return float(_Test(scans, others).peak(boundaries[place - 1], boundaries[place + 1])[1])
 
 
 def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
@@ -191,27 +193,32 @@ def _strength(features: Features, start: float, time: float, stop: float) -> flo
     """Return the local contrast. Slow drift adds little to it, so an abrupt event leads."""
     reach = _LOCAL_SHARE * (features.edges[-1] - features.edges[0])
     before, after = _sides(features, max(start, time - reach), time, min(stop, time + reach))
-    noise = np.mean(np.diff(features.values, axis=0) ** 2) / 2
-    distance = np.mean((after.mean(axis=0) - before.mean(axis=0)) ** 2)
-    return float(distance / (1 / len(before) + 1 / len(after)) / max(noise, 1e-30) / 2)
+    steps = np.diff(features.values, axis=0).astype(float)
+    nearby = np.vstack([np.diff(side, axis=0) for side in (before, after)]).astype(float)
+    noise = max((part**2).sum() / max(len(part), 1) for part in (steps, nearby)) / 2 + 1e-300
+    distance = ((after.mean(axis=0) - before.mean(axis=0)) ** 2).sum()
+    # Noise spread over more dimensions strays less from its mean.
+    dimensions = (steps**2).sum() ** 2 / (((steps @ steps.T) ** 2).sum() + 1e-300)
+    ratio = distance / (1 / len(before) + 1 / len(after)) / noise
+    return float(max(ratio - 1, 0) * np.sqrt(dimensions / 2))
 
 
 def _score(
     features: list[Features], scans: list[Scan], boundaries: list[float], significance: float
 ) -> ChangeScore:
     """Score each time with the nearest change ignored and the others allowed for."""
-    means, spreads, largest = _Test(scans, boundaries).surrogates()
-    band = float(np.quantile(largest, 1 - significance))
-    spans = list(zip(boundaries[:-2], boundaries[2:], strict=True)) or [tuple(boundaries)]
+    spans = _around(boundaries) or [(boundaries[0], boundaries[1])]
+    level = _level(significance, len(spans))
+    bands = [float(np.quantile(_largest(scans, *span), 1 - level)) for span in spans]
     handovers = np.convolve(boundaries[1:-1], [0.5, 0.5], "valid") if len(spans) > 1 else []
     times, scores = {}, {}
-    for each, scan, mean, spread in zip(features, scans, means, spreads, strict=True):
+    for each, scan in zip(features, scans, strict=True):
         at = times.setdefault(each.kind, each.edges[1:-1])
         score = np.zeros(len(at))
         for number, span in enumerate(spans):
             stretch, own = scan.stretch(*span), np.searchsorted(handovers, at) == number
             if len(stretch.times):
-                score[own] = np.interp(at[own], stretch.times, stretch.contrast)
-        scores[each.kind] = np.maximum(scores.get(each.kind, 0), score / (mean + band * spread))
+                score[own] = np.interp(at[own], stretch.times, stretch.relative_to(bands[number]))
+        scores[each.kind] = np.maximum(scores.get(each.kind, 0), score)
     drifts = len(boundaries) > 2 and any(scan.lagged(boundaries)[1] > 4 for scan in scans)
     return ChangeScore(times, scores, drifts)

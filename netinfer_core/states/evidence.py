@@ -133,7 +133,7 @@ class CorrelationEvidence(Evidence):
 
     def thresholds(self) -> Array:
         lowest = min(self.chance.spread / np.sqrt(len(self.weights)), 0.2)
-        return _ladder(lowest, 0.7 * float(self.weights.max()), 1.5)
+        return _ladder(lowest, 0.8 * float(self.weights.max()), 1.5)
 
     def stiffness(self, threshold: float) -> float:
         # Four nats against a switch, for ten members that correlate at twice the threshold.

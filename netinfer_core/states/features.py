@@ -16,7 +16,7 @@ from netinfer_core.states.chance import surprise
 
 _MOST_PAIRS = 20_000
 _MOST_PATTERNS = 8
-_LOUDEST = 2.5
+_ABOVE_NOISE = 1.12
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ class Features:
 
 
 def rate_features(activity: Activity) -> list[Features]:
-    """Return the units' standardised levels and their sum, and the same with loud modes damped."""
+    """Return the modes that units share, with their sum, and then what is left of each unit.
+
+    In one set, the modes would drown a change in the rest, and the rest would hide their memory.
+    """
     activity = activity.innovations()
     edges = activity.blocks(0)
     levels = activity.levels(edges)
@@ -53,27 +56,21 @@ def rate_features(activity: Activity) -> list[Features]:
     def standardised(levels: Array) -> Array:
         return np.nan_to_num((levels - mean)[:, varies] / spread[varies])
 
-    # An assembly's members fluctuate together, and would drown a change in any other direction.
     each = standardised(levels)
     sizes, directions = np.linalg.svd(each, full_matrices=False)[1:]
-    shrinking = 1 - np.minimum(_LOUDEST * np.median(sizes) / (sizes + 1e-12), 1)
-    loud, shrinking = directions[shrinking > 0], shrinking[shrinking > 0]
-    weight = varies.sum() ** 0.25 / max(each.sum(axis=1).std(), 1.0) / 2
-
-    def plain(levels: Array) -> Array:
-        each = standardised(levels)
-        return np.c_[each, weight * each.sum(axis=1)]
-
-    def balanced(levels: Array) -> Array:
-        each = standardised(levels)
-        return np.asarray(each - (each @ loud.T * shrinking) @ loud)
+    # Marchenko and Pastur's law bounds the modes of independent units.
+    reach = _ABOVE_NOISE * (1 + np.sqrt(min(each.shape) / max(each.shape)))
+    modes = directions[sizes > reach * np.sqrt(np.median(sizes**2)) + 1e-9 * sizes[0]]
+    loadings = np.vstack([modes, np.ones(each.shape[1])]).T
+    loadings /= np.maximum((each @ loadings).std(axis=0), 1)
 
     def through(view: Callable[[Array], Array]) -> Features:
-        return Features(
-            "rates", edges, view(levels), lambda e: view(activity.levels(e)), activity.grain
-        )
+        def measure(edges: Array) -> Array:
+            return view(standardised(activity.levels(edges)))
 
-    return [through(plain), through(balanced)] if len(loud) else [through(plain)]
+        return Features("rates", edges, view(each), measure, activity.grain)
+
+    return [through(lambda x: x @ loadings), through(lambda x: x - x @ modes.T @ modes)]
 
 
 def synchrony_features(activity: Activity, scale: float) -> list[Features]:

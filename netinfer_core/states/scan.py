@@ -25,6 +25,18 @@ class Stretch:
     contrast: Array
     surrogates: Array
 
+    @cached_property
+    def _moments(self) -> tuple[float, float]:
+        return float(self.surrogates.mean()), max(float(self.surrogates.std()), 0.3)
+
+    def scaled(self, contrast: Array) -> Array:
+        """Return a z score among the surrogates, which is comparable between stretches."""
+        return (contrast - self._moments[0]) / self._moments[1]
+
+    def relative_to(self, score: float) -> Array:
+        """Return the contrast as a multiple of that which has this z score."""
+        return self.contrast / max(self._moments[0] + score * self._moments[1], 0.3)
+
 
 class Scan:
     """One set of features over blocks of time.
@@ -39,13 +51,15 @@ class Scan:
         self._rounding = 1e-9 * np.abs(products).max() + 1e-300
         self._stretches: dict[tuple[int, int], Stretch] = {}
 
-    def halved(self, random: np.random.Generator) -> "Scan":
+    def halved(self) -> "Scan":
         """Return the scan over blocks twice as long."""
         firsts = np.arange(0, len(self.products) - 1, 2)
         sizes = np.diff(np.append(firsts, len(self.products)))
         sums = np.add.reduceat(np.add.reduceat(self.products, firsts, 0), firsts, 1)
         edges = np.append(self.edges[firsts], self.edges[-1])
-        return Scan(edges, sums / np.outer(sizes, sizes), self.gap, random)
+        return Scan(
+            edges, sums / np.outer(sizes, sizes), self.gap, np.random.default_rng(self._state)
+        )
 
     def stretch(self, start: float, stop: float) -> Stretch:
         """Scan the blocks between two times."""
@@ -94,16 +108,17 @@ class Scan:
         The first number is the correlation between neighbouring blocks, and the second a z score
         for that at the next two lags.
         """
-        next_door, near, count, variance = 0.0, 0.0, 1e-9, 1e-9
+        next_door, along_rows, near, count, variance = 0.0, 0.0, 0.0, 1e-9, 1e-9
         places = self._middles.searchsorted(boundaries)
         for first, last in pairwise(places):
             if last - first >= 6:
                 similar = self.similarities(first, last)
                 far = similar[np.triu_indices(len(similar), 2)]
                 next_door += (similar.diagonal(1) - far.mean()).sum()
+                along_rows += len(similar) * _along_rows(similar, 1) + 1
                 near += sum((similar.diagonal(lag) - far.mean()).sum() for lag in (2, 3))
                 count, variance = count + len(similar), variance + 2 * len(similar) * far.var()
-        return next_door / count, near / np.sqrt(variance)
+        return max(next_door, along_rows) / count, near / np.sqrt(variance)
 
     @cached_property
     def _inflation(self) -> float:
@@ -111,9 +126,22 @@ class Scan:
         if not self.gap or len(self.products) < 8:
             return 1.0
         similar = self.similarities(0, len(self.products))
-        first, second, third = (similar.diagonal(lag).mean() for lag in (1, 2, 3))
-        shared = (first - second) - max(second - third, 0) / 2
-        return 1 + 2 * float(np.clip(shared / max(1 - second, 0.05), 0, 0.5))
+        lags = [(similar.diagonal(lag).mean(), _along_rows(similar, lag)) for lag in (1, 2, 3)]
+        first, second, third = np.array(lags)
+        # Changes make the resemblance fall evenly with the lag, and memory makes it fall steeply.
+        shared = (first - second) - np.maximum(second - third, 0) / 2
+        return 1 + 2 * float(np.clip(shared / np.maximum(1 - second, 0.05), 0, 0.5).max())
+
+
+def _along_rows(similar: Array, lag: int) -> float:
+    """Return how alike blocks a lag apart look to the other blocks.
+
+    Neurons that are each memoryless can still share a slow fluctuation, and only this shows it.
+    """
+    places = np.arange(len(similar))
+    others = (places != places[:-lag, None]) & (places != places[lag:, None])
+    early, late = (rows[others] - rows[others].mean() for rows in (similar[:-lag], similar[lag:]))
+    return float(early @ late / (np.sqrt((early @ early) * (late @ late)) + 1e-12))
 
 
 def _standardised(similar: Array) -> Array:

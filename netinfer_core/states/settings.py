@@ -67,7 +67,11 @@ class StateSettings(Settings):
         "auto", "Chance filter", "Dissolves groups that chance explains; auto is on if γ is open."
     )
     significance: float = setting(
-        0.02, "Significance", "The chance of any false change in a recording.", ge=0.002, le=0.2
+        0.02,
+        "Significance",
+        "The chance of a false change in a steady recording.",
+        ge=0.002,
+        le=0.2,
     )
     whitening: Literal["auto", "on", "off"] = setting(
         "auto", "Whitening", "Removes from signals what their own past predicts."

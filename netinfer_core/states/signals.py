@@ -11,6 +11,7 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.states.activity import BLOCKS, Correlated
 
+_FEWEST_SAMPLES = 8
 _SAMPLES_A_BLOCK = 4
 _SAMPLES_A_WINDOW = 100
 _FEWEST_INDEPENDENT = 500
@@ -30,8 +31,9 @@ class Signals(Correlated):
             known = ", ".join(first.variables) or "none have names"
             message = f"There is no variable called {variable!r:.60} ({known})."
             raise NetinferError(message, "signal", first.variables)
-        if (samples := sum(len(run.times) for run in runs)) < 8 or samples == len(runs):
-            raise NetinferError("States need at least 8 samples. Record for longer.")
+        too_short = f"States need a run of at least {_FEWEST_SAMPLES} samples. Record for longer."
+        if max(len(run.times) for run in runs) < _FEWEST_SAMPLES:
+            raise NetinferError(too_short)
         self.names, self.time_unit = tuple(first.names), first.time_unit
         self.grain = float(np.median(np.concatenate([np.diff(run.times) for run in runs])))
         self.least_span, self.finest_scale = _SAMPLES_A_BLOCK * self.grain, 0.0
@@ -39,12 +41,16 @@ class Signals(Correlated):
         for run in runs[1:]:
             overlaps = run.times[0] <= clocks[-1][-1]
             clocks.append(run.times + overlaps * (clocks[-1][-1] + self.grain - run.times[0]))
-        self.times = np.concatenate(clocks)
         column = 0 if variable is None else list(first.variables).index(variable)
-        self.values = np.concatenate([run.values[:, :, column] for run in runs])
+        values = np.concatenate([run.values[:, :, column] for run in runs])
+        # Samples with no value at all are dropped, or a gap would be a state of its own.
+        kept = ~np.isnan(values).all(axis=1)
+        if kept.sum() < _FEWEST_SAMPLES:
+            raise NetinferError(too_short)
+        follows = np.concatenate([np.arange(len(run.times)) > 0 for run in runs]) & np.roll(kept, 1)
+        self.times, self.values = np.concatenate(clocks)[kept], values[kept]
         self.start, self.stop = float(self.times[0]), float(self.times[-1] + self.grain)
-        self.points = self.values.size
-        self._run_starts = np.cumsum([0] + [len(run.times) for run in runs[:-1]])
+        self.points, self._restarts = self.values.size, ~follows[kept]
 
     def covariance(
         self,
@@ -124,7 +130,7 @@ class Signals(Correlated):
         values = _centred(self.values)
         values[np.isnan(self.values)] = np.nan
         values[1:] -= self._memory * values[:-1]
-        values[self._run_starts] = np.nan
+        values[self._restarts] = np.nan
         whitened = copy(self)
         whitened.values, whitened._innovations, whitened.whitened = values, whitened, True
         return whitened

@@ -8,7 +8,13 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.seeds import random_stream
 from netinfer_core.states.activity import Activity, Correlated, Stack
-from netinfer_core.states.changes import Change, ChangeScore, find_changes, memoryless_scan
+from netinfer_core.states.changes import (
+    Change,
+    ChangeScore,
+    find_changes,
+    lengthened,
+    memoryless_scan,
+)
 from netinfer_core.states.features import Features, rate_features, synchrony_features
 from netinfer_core.states.layers import aligned_edges, regular_edges
 from netinfer_core.states.result import Choice
@@ -17,6 +23,7 @@ from netinfer_core.states.settings import StateSettings
 from netinfer_core.states.time_scale import ScaleSearch, search_scales
 
 _FEWEST_LAYERS, _MOST_LAYERS = 10, 24
+_SCALES_A_BLOCK = 3
 _SCALES_FOR_BLOCKS = 1200
 _MOST_PIECES = 1e6
 
@@ -113,7 +120,9 @@ class Timeline:
         self, scale: float, significance: float
     ) -> tuple[tuple[Change, ...], ChangeScore]:
         features, scans = self._scanned(synchrony_features(self.activity, scale))
-        return find_changes(self._rates[0] + features, self._rates[1] + scans, significance)
+        # Rates that are shared at this time scale remember for as long.
+        of_rates = [lengthened(scan, _SCALES_A_BLOCK * scale) for scan in self._rates[1]]
+        return find_changes(self._rates[0] + features, of_rates + scans, significance)
 
     @cached_property
     def _rates(self) -> tuple[list[Features], list[Scan]]:
