@@ -4,6 +4,7 @@ Weights are Poisson counts with mean θ_in R within communities and θ_out R bet
 keeps its label with probability p, and otherwise draws one of the K labels.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,7 @@ class BlockModel:
             rates = self._rates(within, between)
             inside, outside = np.where(rates[0] > rates[1], rates, [[inside], [outside]])
             stayed, trials = kept.sum(1), kept.shape[1]
-            communities = np.array([len(np.unique(labels[t : t + 2])) for t in range(len(kept))])
+            communities = np.maximum([len(np.unique(pair)) for pair in pairwise(labels)], 2)
         contrast = np.log(inside / outside)
         # Half a switch stands in for none, which would make ω infinite.
         persistence = np.minimum(stayed, trials - 0.5) / max(trials, 1)

@@ -40,7 +40,7 @@ def _pieces(strands: Array, count: int) -> tuple[Array, Array, Array, Array]:
     `members[bounds[p]:bounds[p + 1]]`.
     """
     layers, nodes = strands.shape
-    begins, first = np.empty(count, np.uint32), np.zeros(count + 1, np.uint32)
+    begins, first = np.empty(count, np.int64), np.zeros(count + 1, np.int64)
     for layer in range(layers - 1, -1, -1):
         for node in range(nodes):
             strand = strands[layer, node]
@@ -97,6 +97,39 @@ def _attraction(
         row[members[place]] = 0
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _trace_back(
+    scores: Array,
+    switched: Array,
+    slots: int,
+    labels: Array,
+    occupants: Array,
+    begin: int,
+    bounds: Array,
+    members: Array,
+) -> bool:
+    """Give a strand the labels of its best path. Say whether it took the empty slot."""
+    chosen, took_empty = -1, False
+    for step in range(len(bounds) - 2, -1, -1):
+        layer, start, stop = begin + step, bounds[step], bounds[step + 1]
+        own = labels[layer, members[start]]
+        occupants[layer, own] -= stop - start
+        if chosen < 0:
+            chosen, best = own, scores[step + 1, own]
+            for slot in range(slots):
+                score = scores[step + 1, slot]
+                # In a tie the strand stays, or else keeps away from unrelated nodes.
+                if score > best or (score == best and chosen != own and occupants[layer, chosen]):
+                    chosen, best = slot, score
+        occupants[layer, chosen] += stop - start
+        for place in range(start, stop):
+            labels[layer, members[place]] = chosen
+        took_empty |= chosen == slots - 1
+        if scores[step, chosen] <= switched[step]:
+            chosen = -1
+    return took_empty
+
+
 @njit(cache=True, nogil=True, fastmath=_SUMS)
 def move_strands(
     weights: Array,
@@ -108,7 +141,11 @@ def move_strands(
     count: int,
     state: Array,
 ) -> float:
-    """Give each strand in turn its best labels. Return the gain."""
+    """Give each strand in turn its best labels. Return the gain.
+
+    `scores[step + 1, slot]` is the most that the strand can gain up to that step if it ends in
+    that slot, and `switched[step]` is what it brings along by changing label just before.
+    """
     layers, nodes = labels.shape
     begins, first, bounds, members = _pieces(strands, count)
     # The last slot in use is empty in every layer, so that a strand can always leave.
@@ -128,20 +165,19 @@ def move_strands(
             occupants[layer, labels[layer, node]] += 1
     gain = 0.0
     for strand in _shuffled(count, state):
-        begin, length = np.int64(begins[strand]), np.int64(first[strand + 1] - first[strand])
+        begin, length = begins[strand], first[strand + 1] - first[strand]
         if slots > room:
             break
         best = current = size = np.float32(0)
         before = np.uint32(0)
-        searched = slots
         for step in range(length):
             layer, piece = begin + step, first[strand] + step
             start, stop = bounds[piece], bounds[piece + 1]
             _attraction(weights, left, right, layer, members, start, stop, row)
             for quad in range(nodes // 4):
                 for lane in range(4):
-                    node = np.uint64(4 * quad + lane)
-                    sums[lane, labels[layer, node]] += row[node]
+                    other = np.uint64(4 * quad + lane)
+                    sums[lane, labels[layer, other]] += row[other]
             for rest in range(nodes - nodes % 4, nodes):
                 sums[0, labels[layer, rest]] += row[rest]
             inner = np.float32(0)
@@ -163,41 +199,21 @@ def move_strands(
             # The empty slot keeps the best score from going negative, so floats order as their
             # bits do, and the maximum of integers is vectorised.
             highest = np.int32(0)
-            for slot in range(searched):
+            for slot in range(slots):
                 stay = scores[step, slot]
                 score = stay if stay > floor else floor
                 score += (sums[0, slot] + sums[1, slot]) + (sums[2, slot] + sums[3, slot])
                 scores[step + 1, slot] = score
                 highest = max(highest, np.float32(score).view(np.int32))
             for lane in range(4):
-                for slot in range(searched):
+                for slot in range(slots):
                     sums[lane, slot] = 0
             best = np.int32(highest).view(np.float32)
         if best - current <= _ROUNDING * (size + abs(best)):
             continue
-        gain += best - current
-        chosen = -1
-        for step in range(length - 1, -1, -1):
-            layer, piece = begin + step, first[strand] + step
-            start, stop = bounds[piece], bounds[piece + 1]
-            own = labels[layer, members[start]]
-            occupants[layer, own] -= stop - start
-            if chosen < 0:
-                chosen, best = np.int64(own), scores[step + 1, own]
-                for slot in range(searched):
-                    score = scores[step + 1, slot]
-                    # In a tie the strand stays, or else keeps away from unrelated nodes.
-                    if score > best or (
-                        score == best and chosen != own and occupants[layer, chosen] > 0
-                    ):
-                        chosen, best = slot, score
-            occupants[layer, chosen] += stop - start
-            for place in range(start, stop):
-                labels[layer, members[place]] = chosen
-            if chosen == searched - 1:
-                slots = searched + 1
-            if scores[step, chosen] <= switched[step]:
-                chosen = -1
+        gain += float(best - current)
+        pieces = bounds[first[strand] : first[strand + 1] + 1]
+        slots += _trace_back(scores, switched, slots, labels, occupants, begin, pieces, members)
     return gain
 
 
@@ -250,7 +266,7 @@ def grow_strands(
     for strand in _shuffled(count, state):
         if joined[strand]:
             continue
-        begin, length = np.int64(begins[strand]), np.int64(first[strand + 1] - first[strand])
+        begin, length = begins[strand], first[strand + 1] - first[strand]
         own = labels[begin, members[bounds[first[strand]]]]
         meetings = np.uint64(0)
         for step in range(length):

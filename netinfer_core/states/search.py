@@ -113,5 +113,5 @@ class Search:
 
     def _alone(self) -> Array:
         labels = np.empty(self.weights.shape[:2], np.uint32)
-        labels[:] = np.arange(labels.shape[1])
+        labels[:] = np.arange(self.weights.shape[1])
         return labels
