@@ -16,7 +16,7 @@ from netinfer_core.reconstruction.rows import Rows
 
 #: The share of a source's measurement noise that is taken to survive its smoothing. Whatever
 #: more survives is fitted as process noise.
-PASSED_ON = 0.15
+PASSED_ON = 0.1
 NOISE_UPDATES = 4
 
 
@@ -26,7 +26,8 @@ class Round:
 
     `rows` are on the smoothed path. `instruments`, where process noise calls for them, are the
     same rows as foreseen from the past alone. `roughness @ drift` estimates the stencil's error.
-    `doubt[time, node, variable]` is the variance of each value, `recorded` or not.
+    `doubt[time, node, variable]` is the variance of each value, `recorded` or not. The first
+    round's path is not yet `denoised`.
     """
 
     rows: Rows
@@ -34,6 +35,7 @@ class Round:
     roughness: csr_array
     recorded: Array
     doubt: Array
+    denoised: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,9 @@ class _Equations(NamedTuple):
 class NodeFit:
     """A node's `coefficients` (its parameters, then its possible links) and noise variances.
 
-    No measurement variance goes below `rounding`. `moved` and `noise_moved` are how far
-    the last round took them, in standard errors. `slope` is the mean of ∂F/∂x in the first variable.
+    No measurement variance goes below `rounding`. `slope` is the mean of ∂F/∂x in the first
+    variable, and `process_freedom` the degrees of freedom behind `process`. `moved` and
+    `noise_moved` are how far the last round took things, in standard errors.
     """
 
     node: int
@@ -75,6 +78,7 @@ class NodeFit:
     process: Array
     rounding: Array
     slope: float = 0.0
+    process_freedom: float = 0.0
     moved: float = np.inf
     noise_moved: float = np.inf
     checks: residuals.Checks = field(init=False)
@@ -90,13 +94,16 @@ class NodeFit:
         for attempt in range(NOISE_UPDATES):
             doubt, process, gains = self._noise(now, equations)
             if not attempt:
-                self.moved, self.noise_moved = self._solve(now, forcing, offsets, gains), 0.0
+                probe, self.noise_moved = self._solve(now, forcing, offsets, gains), 0.0
             filtered, smoothed, sums = kalman.smooth(
                 forcing, offsets, steps, doubt, process, *gains
             )
+            absorbed = kalman.smooth(probe, 0 * offsets, steps, doubt, process, *gains)[2]
+            sums = noise.restricted(sums, absorbed, len(self.coefficients))
             self.measurement, self.process, changed = noise.update(
-                self.measurement, self.process, sums, len(self.coefficients)
+                self.measurement, self.process, sums
             )
+            self.process_freedom = sums[2].sum()
             self.measurement = np.maximum(self.measurement, self.rounding)
             self.noise_moved += changed
             if changed < 3:
@@ -178,7 +185,7 @@ class NodeFit:
                     passed += row * dynamics.couple(slope, some[:, alone], some)
             if passed.any():
                 known[:, dynamics.driven] += now.doubt[:, :, e] @ np.nanmean(passed**2, axis=0)
-        known *= problem.samples.steps[:, None] ** 2 * PASSED_ON
+        known *= problem.samples.steps[:, None] ** 2 * (PASSED_ON if now.denoised else 1)
         return drift, np.nan_to_num(slopes, copy=False, posinf=0, neginf=0), known
 
     def _columns(self, rows: Rows, forcing: Array) -> tuple[Array, Array]:
@@ -197,8 +204,8 @@ class NodeFit:
         np.nan_to_num(own[:, :, residuals.LAG], copy=False, posinf=0, neginf=0)
         return terms.check_finite(own), rows.links(self.node)
 
-    def _solve(self, now: Round, forcing: Array, offsets: Array, gains: tuple[Array, ...]) -> float:
-        """Take a Gauss–Newton step, update `forcing`, and return the step in standard errors."""
+    def _solve(self, now: Round, forcing: Array, offsets: Array, gains: tuple[Array, ...]) -> Array:
+        """Take a Gauss–Newton step and update `forcing`. Return a forcing like the fit's error."""
         problem = now.rows.terms.problem
         driven, first = problem.dynamics.driven, len(problem.dynamics.unknown)
 
@@ -211,10 +218,16 @@ class NodeFit:
             instruments = whitened(*self._columns(now.instruments, forcing))
         step, self.checks = residuals.solve(design, instruments, int(np.count_nonzero(gains[2])))
         self.coefficients = self.coefficients + step
-        forcing.flat = own.reshape(forcing.size, -1) @ np.append([1, 0], step[:first])
-        forcing[:, driven] += links @ step[first:]
         variances = np.maximum(self.checks.covariance.diagonal(), 1e-300)
-        return float(np.sqrt((step**2 / variances).sum() / max(len(step), 1)))
+        self.moved = float(np.sqrt((step**2 / variances).sum() / max(len(step), 1)))
+
+        def pushed(change: Array) -> Array:
+            push = own.reshape(forcing.size, -1) @ np.append([0, 0], change[:first])
+            push[driven :: forcing.shape[1]] += links @ change[first:]
+            return push.reshape(forcing.shape)
+
+        forcing += pushed(step)
+        return pushed(self.checks.typical_error)
 
 
 @lru_cache(maxsize=16)

@@ -26,7 +26,8 @@ class Checks:
     `held_out_loss` is the rise in squared residuals, in variances, when the two halves of the
     record must share one fit, and `allowed_loss` is the most that chance explains. `correlation` is
     that of each variable's residuals over the next few steps. `lag_score` over `lag_information`
-    estimates how far the rates lag behind the states.
+    estimates how far the rates lag behind the states. `typical_error` is distributed, up to a
+    factor, like the error of the coefficients.
     """
 
     covariance: Array
@@ -36,6 +37,7 @@ class Checks:
     correlation: Array
     lag_score: float
     lag_information: float
+    typical_error: Array
 
 
 def solve(design: Array, instruments: Array, observations: int) -> tuple[Array, Checks]:
@@ -93,6 +95,7 @@ def solve(design: Array, instruments: Array, observations: int) -> tuple[Array, 
         _correlation(residuals.reshape(times, size).T.copy()),
         -scores[:, LAG].sum() * lag_trust,
         lag_information * lag_trust,
+        inverse @ scores[::2, fitted].sum(axis=0),
     )
 
 

@@ -106,11 +106,15 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
             curvature = (trapezoid.average - rule.average) * min(lag / typical_step, 1) ** 2
             rule = replace(rule, average=rule.average - rule.change * (lag / 2) + curvature)
         rows = Rows(Terms(problem, smoothed.clip(*bounds, out=smoothed), samples.inputs), rule)
-        now = Round(rows, instruments, roughness, recorded, doubt)
+        now = Round(rows, instruments, roughness, recorded, doubt, number > 0)
         filtered, smoothed, doubt = (np.empty_like(smoothed) for _ in range(3))
         for node, node_fit in enumerate(fits):
             report(1 - 0.6 ** (number + node / len(fits)))
             filtered[:, node], smoothed[:, node], doubt[:, node] = node_fit.refine(now)
+        levels = np.array([fit.process for fit in fits])
+        freedom = np.array([fit.process_freedom for fit in fits])
+        for node_fit, level in zip(fits, noise.pooled(levels, freedom, variance), strict=True):
+            node_fit.process = level
         lag, lag_moved = _next_lag(lag, fits, typical_step)
         moved, noise_moved = np.quantile([(f.moved, f.noise_moved) for f in fits], 0.9, axis=0)
         # While the steps shrink fast, the next one can be foretold to be negligible.
