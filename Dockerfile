@@ -10,15 +10,14 @@ ENV NUMBA_CACHE_DIR=/opt/kernels \
 
 WORKDIR /src
 COPY requirements.txt ./
-RUN grep -v '^-e' requirements.txt > pinned.txt \
-    && pip install --no-cache-dir --requirement pinned.txt
+RUN pip install --no-cache-dir --requirement requirements.txt
 
 COPY pyproject.toml README.md LICENSE ./
 COPY netinfer_core netinfer_core
 COPY netinfer_web netinfer_web
 COPY pages pages
 COPY assets assets
-RUN pip install --no-cache-dir --constraint pinned.txt '.[cluster]' \
+RUN pip install --no-cache-dir --constraint requirements.txt '.[cluster]' \
     && useradd --uid 10001 --create-home netinfer \
     && install --directory --owner netinfer --mode 0700 /data /opt/kernels
 

@@ -12,10 +12,13 @@ import psutil
 
 from netinfer_core.runs.warm import warm_up
 
-# Pages and lessons come first.
-psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else 19)
 # An example that fails here fails again as a job, where it is reported.
 with suppress(Exception):
     warm_up()
+# Pages and lessons come first. At the very lowest priority, any other program would starve jobs.
+if psutil.WINDOWS:
+    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+else:
+    os.nice(10)
 # A collection in a forked worker would copy every page that it shares with its parent.
 gc.freeze()

@@ -96,7 +96,7 @@ def test_the_dashboard_works_under_a_prefix_behind_nginx(browser, behind_nginx, 
         upload = "fetch('api/uploads/a.csv', {method: 'PUT', body: 'x'.repeat(3e6)})"
         assert page.evaluate(f"{upload}.then(answer => answer.status)") == 201
         page.get_by_role("link", name="Runs", exact=True).click()
-        page.get_by_role("button", name="Share").click()
+        page.get_by_role("button", name="Share").first.click()
         expect(page.locator(".history-link code")).to_contain_text(
             f"{behind_nginx}reconstruct?run="
         )

@@ -34,7 +34,7 @@ def outcome(pool, *call, short=False):
 
 
 def test_workers_yield_to_the_web_process_and_have_one_thread_of_blas(pool):
-    assert outcome(pool, os.nice, 0) == 19
+    assert outcome(pool, os.nice, 0) == min(os.nice(0) + 10, 19)
     assert outcome(pool, os.getenv, "OPENBLAS_NUM_THREADS") == "1"
 
 
