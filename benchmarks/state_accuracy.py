@@ -2,8 +2,8 @@
 
 Each row is the mean of two recordings. "Best cell" is the highest mean NMI of plain multilayer
 modularity over 12 × 6 values of γ (0.01 to 0.8) and ω (0.03 to 4), on the same layers and with the
-same update rule, picked with knowledge of the truth. A change is found if one is reported within
-one window of it, and a reported change is false if there is no real one that near.
+same update rule, picked with knowledge of the truth. Real and reported changes are paired
+one to one if they lie within one window. A reported change with no partner is false.
 
 Jitter is the standard deviation of synchronous spikes. At 200 ms a state of the default length
 holds few independent samples (two, in the growing assembly), so those rows are also given with
@@ -14,6 +14,7 @@ members that skip events, and changes at odd times on a clock that does not star
 from itertools import product
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 import netinfer_core as ni
 from benchmarks import recordings
@@ -34,7 +35,7 @@ OTHERS = {
 
 
 def compare(datasets):
-    automatic, swept, errors, false = [], [], [], 0
+    automatic, swept, found, real, reported = [], [], [], 0, 0
     for dataset in datasets:
         analysis, shared = StateAnalysis(), {}
         result = analysis.analyse(dataset.recording, 0)
@@ -42,16 +43,16 @@ def compare(datasets):
         cells = (StateAnalysis(resolution=a, interlayer_weight=b) for a, b in CELLS)
         swept.append([cell.measure(dataset, 0, shared)["nmi"] for cell in cells])
         apart = np.abs(dataset.truth.boundaries[1:-1, None] - result.change_times) / result.window
-        errors += list(apart.min(axis=1, initial=np.inf))
-        false += int((apart.min(axis=0, initial=np.inf) > 1).sum())
-    found = [error for error in errors if error <= 1]
+        matched = apart[linear_sum_assignment(np.minimum(apart, 1))]
+        found += list(matched[matched <= 1])
+        real, reported = real + len(apart), reported + len(result.changes)
     best = np.mean(swept, axis=0).max()
     return {
         "NMI": f"{np.mean(automatic):.3f}",
         "Best cell": f"{best:.3f}",
         "Difference": f"{np.mean(automatic) - best:+.3f}",
-        "Changes found": f"{len(found)} of {len(errors)}",
-        "False": false,
+        "Changes found": f"{len(found)} of {real}",
+        "False": reported - len(found),
         "Median error (windows)": f"{np.median(found):.2f}" if found else "",
     }
 

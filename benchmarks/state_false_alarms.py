@@ -2,8 +2,8 @@
 
 `detect_states` with no settings, on steady recordings. Each row has 60 recordings, half with
 assemblies and half without, of sizes drawn at random: 10 to 80 units; for spikes, 10 s to 30
-minutes and middle rates of 0.5 to 50 Hz, spread over a factor of ten between units. The
-generators are in `benchmarks/recordings.py`. The target for both columns is at most 5%.
+minutes and middle rates of 0.5 to 50 Hz, spread over a factor of ten between units, with
+jitter of 2 to 200 ms. The generators are in `benchmarks/recordings.py`. The target for both columns is at most 5%.
 """
 
 from functools import partial
@@ -20,7 +20,7 @@ RECORDINGS = 60
 def steady_spikes(firing, seed, random, units, states):
     rate = 0.5 * 100 ** random.random()
     duration = np.clip(10 ** random.uniform(2, 3.3) / rate, 10, 1800)
-    jitter = 0.002 * 30 ** random.random()
+    jitter = 0.002 * 100 ** random.random()
     return recordings.spikes(seed, units, duration, rate, firing, states, jitter=jitter)
 
 

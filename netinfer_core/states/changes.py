@@ -100,7 +100,7 @@ def memoryless_scan(features: Features, random: np.random.Generator) -> Scan:
         most = blocks // _BLOCKS_A_CHANGE
         boundaries = _split([scan], 0.01, most + 1)
         next_door, further = scan.lagged(boundaries)
-        if len(boundaries) - 2 <= most and next_door < 0.18 and further < 2.5:
+        if len(boundaries) - 2 <= most and next_door < 0.15 and further < 2.5:
             break
         scan = scan.halved()
     return scan

@@ -68,7 +68,7 @@ def rate_features(activity: Activity) -> list[Features]:
         def measure(edges: Array) -> Array:
             return view(standardised(activity.levels(edges)))
 
-        return Features("rates", edges, view(each), measure, activity.grain)
+        return Features("rates", edges, view(each), measure, activity.least_span)
 
     return [through(lambda x: x @ loadings), through(lambda x: x - x @ modes.T @ modes)]
 

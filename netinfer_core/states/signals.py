@@ -95,7 +95,7 @@ class Signals(Correlated):
 
     def levels(self, edges: Array) -> Array:
         parts = [self._between(*window) for window in self.windows(edges)]
-        return np.array([np.r_[_mean(part), _mean(np.abs(part))] for part in parts])
+        return np.array([_levels(part) for part in parts])
 
     def blocks(self, scale: float) -> Array:
         size = max(_SAMPLES_A_BLOCK, 8 * scale / self.grain)
@@ -146,6 +146,12 @@ class Signals(Correlated):
     def _between(self, start: float, stop: float) -> Array:
         # The margin keeps rounding in the clock from moving a sample across an edge.
         return self.values[slice(*self.times.searchsorted(np.r_[start, stop] - self.grain / 1e3))]
+
+
+def _levels(values: Array) -> Array:
+    """Return each channel's mean, size and roughness, which rises with its frequency."""
+    size, step = _mean(np.abs(values)), _mean(np.abs(np.diff(values, axis=0)))
+    return np.r_[_mean(values), size, step / (step + size + 1e-300)]
 
 
 def _mean(values: Array) -> Array:

@@ -120,7 +120,8 @@ def methods(result: States) -> tuple[str, tuple[str, ...]]:
         sentences.append("Memberships that chance could explain were dissolved.")
     sentences.append(
         f"Changes were tested against {SURROGATES} permutations of blocks of time, at a "
-        f"significance of {settings.significance:g} for the whole recording, and half that between changes already found."
+        f"significance of {settings.significance:g} for the whole recording, and half that "
+        "between changes already found."
     )
     return " ".join(sentences), _REFERENCES + (
         settings.tuning.references if settings.tuning else ()

@@ -5,6 +5,7 @@ import netinfer_core as ni
 from benchmarks import recordings
 from benchmarks.recordings import groups
 from netinfer_core.states.scan import Scan
+from netinfer_core.states.scenarios import Steady
 
 REGROUPING = [groups(8, 8), groups(8, 8, first=4)]
 
@@ -47,7 +48,7 @@ def test_steady_firing_gives_no_change_and_no_groups(firing):
         for seed in range(3)
     ]
     assert sum(bool(result.changes) for result in results) <= 1
-    assert np.mean([result.grouped[:, 8:] for result in results[:1]]) < 0.05
+    assert np.mean([result.grouped[:, 8:].mean() for result in results]) < 0.05
     assert all(result.grouped[:, :8].mean() > 0.7 for result in results)
 
 
@@ -57,6 +58,11 @@ def test_a_change_at_an_odd_time_is_dated_finer_than_the_window(firing):
     result = ni.detect_states(recording)
     assert result.change_times == pytest.approx([edges[1]], abs=result.window / 2)
     assert result.changes[0].synchrony
+
+
+def test_slow_synchrony_is_not_a_change_of_rate():
+    scenario = Steady(neurons=40, assemblies=2, jitter=0.2)
+    assert sum(len(ni.detect_states(scenario.generate(k).recording).changes) for k in range(4)) == 0
 
 
 def test_an_abrupt_event_outranks_a_larger_drift():
