@@ -7,8 +7,10 @@ fails, that remainder stays large, and so do the standard errors.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
+from operator import attrgetter
 
 import numpy as np
 from scipy.optimize import nnls
@@ -20,6 +22,13 @@ from netinfer_core.base.records import Array
 PENALTIES = (0.3, 0.1, 0.01, 1e-4)
 #: Residuals below this share of the target are rounding.
 ROUNDING = 1e-13
+#: The squared weights may add up to about this many times their first guess.
+ROOM = 10
+#: With independent rows for this share of the sources, sparsity need not be assumed.
+FULL_RANK = 0.8
+PASSES = 5
+_score = attrgetter("score")
+_CAUTION = 1e-4 ** np.arange(4)
 _RATIOS = np.append(0, 10.0 ** np.arange(-1, 22))
 
 
@@ -80,33 +89,52 @@ class Regression:
     def dense(self) -> Choice:
         """The fit with no link chosen."""
         none = np.arange(0)
-        return self._best_prefix(none, _RATIOS, 0.0)
+        return self._best_prefix(none, _RATIOS)
 
-    def solve(self) -> Solution:
-        """Choose the links and fit them."""
+    @cached_property
+    def best(self) -> Choice:
+        """The most likely set of links that any search proposes."""
+        best, largest = self.dense, self.singular.max(initial=0) ** 2
+        if not (self.links.size and self.target.any()):
+            return best
+        # A solver's error is smooth, not white, and spoils the weakest rows. So also trust fewer.
+        ratios = [ratio for ratio in best.ratio * _CAUTION if ratio * largest > 10] or [best.ratio]
+        for levelled, ratio in product((True, False), ratios):
+            best = min(best, self._grown(ratio, levelled), key=_score)
+            noise = self._refit(best)[3]
+            # Few links, among many independent rows, cannot fit this well by chance.
+            sure = self._independent_rows(noise) > 8 * len(best.support)
+            placed = self._unplaced(best, noise) < (1e-3 if sure else 1e-7) * self._energy
+            if placed and not self._is_crowded(best, noise):
+                break
+        return best
+
+    @property
+    def noise_share(self) -> float:
+        """The share of the target's squares that no weights can explain."""
+        return self._refit(self.dense)[3] * self.rows / (self.target @ self.target + 1e-300)
+
+    def _grown(self, ratio: float, levelled: bool) -> Choice:
+        """Add links in passes. Those once chosen go unpenalised, which lets weaker ones show."""
         best = self.dense
-        if not self.links.size or not self.target.any():
-            return self._fitted(best)
-        # Links once chosen go unpenalised, which lets far weaker ones show in the next pass.
-        for _ in range(6):
+        for _ in range(PASSES):
             start = best
-            for order in self._proposals(start):
-                choice = self._best_prefix(order, _RATIOS[::3], self._energy)
-                best = min(best, choice, key=lambda one: one.score)
-                if self._is_complete(best):
+            for order in self._proposals(replace(start, ratio=min(ratio, start.ratio)), levelled):
+                best = min(best, self._best_prefix(order, _RATIOS[::3]), key=_score)
+                if self._is_exact(best):
                     break
             if best is start:
                 break
-            best = self._best_prefix(self._by_strength(best), _RATIOS, self._energy)
-            if best.score > start.score - 1 or self._is_complete(best):
+            best = self._best_prefix(self._by_strength(best), _RATIOS)
+            if best.score > start.score - 1 or self._is_exact(best):
                 break
-        return self._fitted(best)
+        return best
 
     @cached_property
     def _energy(self) -> float:
         """A guess at the sum of the squared weights, which sets the size that links may have."""
-        sizes = self._left_over(Choice(np.arange(0), 0.0, 0.0))[1]
-        return float(sizes @ sizes * self.links.shape[1] / max(np.sum(self.links**2), 1e-300))
+        links, target = self._left_over(Choice(np.arange(0), 0.0, 0.0))
+        return float(target @ target * links.shape[1] / max(np.sum(links**2), 1e-300)) + 1e-300
 
     def _weights(self, ratio: float | Array) -> Array:
         return (1 + np.multiply.outer(ratio, self.singular**2)) ** -0.5
@@ -122,22 +150,25 @@ class Regression:
         table -= basis @ (basis.T @ table)
         return table[:, :-1], table[:, -1]
 
-    def _proposals(self, start: Choice) -> Iterator[Array]:
-        """Yield the links that each penalty adds to those already chosen, the largest first."""
+    def _proposals(self, start: Choice, levelled: bool) -> Iterator[Array]:
+        """Yield the links that each penalty adds to those already chosen, the largest first.
+
+        Columns are scaled to one length, after the rows are weighted if `levelled`, or before.
+        """
         links, target = self._left_over(start)
         norms = np.linalg.norm(links, axis=0)
         whole = np.linalg.norm(self.links * self._weights(start.ratio)[:, None], axis=0)
         free = np.flatnonzero(norms > 1e-9 * whole)
-        links = links[:, free] / norms[free]
+        links = links[:, free] / (norms if levelled else np.linalg.norm(self.links, axis=0))[free]
         largest = np.abs(target @ links).max(initial=0)
         for share in PENALTIES if largest else ():
             sizes = np.abs(lasso(links, target, share * largest))
             added = free[np.argsort(-sizes)[: np.count_nonzero(sizes)]]
             yield np.append(start.support, added)
 
-    def _best_prefix(self, order: Array, ratios: Array, energy: float) -> Choice:
+    def _best_prefix(self, order: Array, ratios: Array) -> Choice:
         """Score every leading part of `order` at every ratio, from one factorisation a ratio."""
-        own, sources = self.own.shape[1], self.links.shape[1]
+        own, sources, energy = self.own.shape[1], self.links.shape[1], self._energy
         order = order[: max(min(self.rows, len(self.target)) - own - 2, 0)]
         ratios = ratios / max(self.singular.max(initial=0) ** 2, 1e-300)
         weights = self._weights(ratios)
@@ -156,6 +187,9 @@ class Regression:
         scores += np.log(np.einsum("rkk->rk", triangles)[:, :own] ** 2 + 1e-300).sum(axis=1)[
             :, None
         ]
+        if len(order):
+            scores[:, 1:] += counts[1:] * _squared_weights(triangles, own) / (ROOM * energy)
+        scores += ratios[:, None] * noise * sources / (ROOM * energy)
         ratio, count = np.unravel_index(scores.argmin(), scores.shape)
         return Choice(order[:count], ratios[ratio], scores[ratio, count])
 
@@ -179,12 +213,37 @@ class Regression:
         _, values, variances, _ = self._refit(choice)
         return choice.support[np.argsort(-(values**2 / variances)[self.own.shape[1] :])]
 
-    def _is_complete(self, choice: Choice) -> bool:
+    def _is_exact(self, choice: Choice) -> bool:
         """Say whether the links explain all but a billionth of the target."""
         missed = self._left_over(Choice(choice.support, 0.0, 0.0))[1]
-        return bool(missed @ missed < 1e-18 * (self.target @ self.target))
+        exact = missed @ missed < 1e-18 * (self.target @ self.target)
+        return bool(exact) and not self._is_crowded(choice, self._refit(choice)[3])
 
-    def _fitted(self, choice: Choice) -> Solution:
+    def _independent_rows(self, noise: float) -> int:
+        """Count the directions in which links of a typical size stand out from the noise."""
+        return int(np.sum(self.singular**2 * self._energy > noise * self.links.shape[1]))
+
+    def _is_crowded(self, choice: Choice, noise: float) -> bool:
+        """Say whether so many links fill so few independent rows that others would fit as well."""
+        rows = self._independent_rows(noise)
+        return rows < FULL_RANK * self.links.shape[1] and len(choice.support) > max(rows / 2, 1)
+
+    def _unplaced(self, choice: Choice, noise: float) -> float:
+        sources = self.links.shape[1]
+        if self.rows > sources:
+            return choice.ratio * noise * sources
+        # With no rows to spare, what looks like noise may as well be links that were missed.
+        missed = self._left_over(replace(choice, ratio=0.0))[1]
+        return float(missed @ missed * sources / max(np.sum(self.links**2), 1e-300))
+
+    def solve(self) -> Solution:
+        """Choose the links and fit them without a penalty."""
+        choice, sources = self.best, self.links.shape[1]
+        # Where the remainder shows in every direction the row is not sparse, and needs no choice.
+        shown = np.count_nonzero(choice.ratio * self.singular**2 > 10)
+        many = self._unplaced(choice, self._refit(choice)[3]) > 0.01 * self._energy
+        if many and shown >= sources and self.rows > 2 * (sources + self.own.shape[1]):
+            choice = Choice(np.arange(sources), 0.0, choice.score)
         inverse, values, variances, noise = self._refit(choice)
         own, weights = self.own.shape[1], self._weights(choice.ratio)
         links, residual = self._left_over(choice)
@@ -202,6 +261,14 @@ class Regression:
             all_values,
             all_variances * noise,
             choice.support,
-            self.rows - len(values),
-            choice.ratio * noise * self.links.shape[1],
+            0 if self._is_crowded(choice, noise) else self.rows - len(values),
+            self._unplaced(choice, noise),
         )
+
+
+def _squared_weights(triangles: Array, own: int) -> Array:
+    """Return the links' squared size in the fit of each leading part, `[ratio, part]`."""
+    factors, moments = triangles[:, own:-1, own:-1], triangles[:, own:-1, -1]
+    singular = np.eye(factors.shape[1]) * (np.einsum("rkk->rk", factors) == 0)[:, None]
+    parts = np.linalg.inv(factors + singular) * moments[:, None]
+    return np.sum(parts.cumsum(axis=2) ** 2, axis=1)

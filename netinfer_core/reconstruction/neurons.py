@@ -101,9 +101,9 @@ class IntegrateAndFire(Model, kind="integrate-and-fire", label="Leaky integrate-
         """Say how the weights were found, for a methods section."""
         drive = "a drive fitted for each" if self.drive is None else "known drives"
         return (
-            f"We modelled the nodes as pulse-coupled leaky integrate-and-fire neurons with {drive}. "
-            "Each interspike interval that ended between pulses gave one linear equation in the "
-            "neuron's weights (van Bussel et al., 2011), and these were solved by least squares."
+            f"We modelled the nodes as pulse-coupled leaky integrate-and-fire neurons with "
+            f"{drive}. Each interspike interval that ended between pulses gave one linear equation "
+            "in the neuron's weights (van Bussel et al., 2011), solved by least squares."
         )
 
     def latex(self, coupling: Any, delayed: bool) -> tuple[str, tuple[str, ...]]:

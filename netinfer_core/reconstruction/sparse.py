@@ -10,7 +10,7 @@ from netinfer_core.reconstruction.terms import Problem
 class Sparse(Estimator, kind="sparse", label="Sparse (ℓ₁, for short records)"):
     """Needs fewer independent samples than nodes, if each node has few inputs."""
 
-    tolerated_correlation: ClassVar[float] = 0.5
+    tolerated_correlation: ClassVar[float] = 0.3
     references: ClassVar[tuple[str, ...]] = (
         SHANDILYA_TIMME,
         "Tibshirani R (1996). Regression shrinkage and selection via the lasso. Journal of the "

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cholesky_banded, lapack
 
 from netinfer_core.base.errors import NetinferError
-from netinfer_core.base.progress import report
+from netinfer_core.base.progress import report, tracked
 from netinfer_core.base.records import Array
 from netinfer_core.reconstruction import least_squares, stencils
 from netinfer_core.reconstruction.estimators import Estimates
@@ -16,7 +16,9 @@ from netinfer_core.reconstruction.lasso import Regression
 from netinfer_core.reconstruction.rows import Rows
 from netinfer_core.reconstruction.terms import Problem, Terms
 
-ORDER, LEAST_ROWS, PROBES = 8, 5, 4
+ORDER, FINE_ORDER, LEAST_ROWS, PROBES = 8, 12, 5, 6
+#: With this many equations for each unknown, the default estimator can denoise the record first.
+ROWS_TO_DENOISE = 15
 #: The shares of an equation's noise that may be process noise. The rest is measurement noise.
 PROCESS_SHARES = (1, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-5)
 #: A row is undetermined if the squared weights that it cannot place exceed this share of a row's.
@@ -33,15 +35,61 @@ def fit(problem: Problem) -> Estimates:
             f"even the sparsest network needs {needed}. Record for longer or add runs."
         )
     terms = Terms(replace(problem, samples=samples), samples.states, samples.inputs)
+    probes = np.unique(np.linspace(0, len(problem.possible) - 1, PROBES).astype(int))
     rows = Rows(terms, stencils.each_step(samples.steps, ORDER, dynamics.discrete))
-    nodes = len(problem.possible)
-    probes = np.unique(np.linspace(0, nodes - 1, PROBES).astype(int))
-    # The next value of a map holds no earlier reading's error, unlike a difference.
-    whitening = _Whitening.of(samples.steps, 1) if dynamics.discrete else _best(rows, probes)
-    if whitening.share > 0.1 and not dynamics.discrete and _is_jagged(rows, whitening, probes):
+    if dynamics.discrete:  # the next value, unlike a difference, holds no earlier reading's error
+        return least_squares.solve(rows, partial(_solve_coupled, _Whitening.of(samples.steps, 1)))
+
+    whitening = _best(rows, probes)
+    trials = [regression for regression, _ in _regressions(rows, whitening, probes)]
+    if _is_plentiful(problem, count, trials):
+        from netinfer_core.reconstruction import rounds
+
+        dense = rounds.fit(problem) if len(problem.possible) <= rounds.MOST_JOINT_NODES else None
+        if dense and dense.row_covariance is not None:
+            return _thinned(dense, problem.possible)
+    if whitening.share > 0.1 and _is_jagged(rows, whitening, probes):
         # Rules that look past the start of a step see its noise, and are biased.
         rows = Rows(terms, stencils.each_step(samples.steps, 1, False))
+    elif whitening.share == 1 and whitening.follows.sum() > ORDER * (~whitening.follows).sum():
+        finer = Rows(terms, stencils.each_step(samples.steps, FINE_ORDER, False))
+        rivals = zip(trials, _regressions(finer, whitening, probes), strict=True)
+        if sum(trial.best.score - rival.best.score for trial, (rival, _) in rivals) > 10:
+            rows = finer
     return least_squares.solve(rows, partial(_solve_coupled, whitening))
+
+
+def _is_plentiful(problem: Problem, rows: int, trials: list[Regression]) -> bool:
+    """Say whether the record is long enough to be denoised without assuming sparsity."""
+    unknowns = problem.unknowns.max()
+    if rows < ROWS_TO_DENOISE * unknowns:
+        return False
+    # Sources that move alike defeat it, but ℓ₁ tells them apart only on nearly clean data.
+    apart = [np.quantile(one.singular, 0.2) > 0.01 * one.singular.max() for one in trials]
+    return bool(np.mean(apart) > 0.5 or np.median([one.noise_share for one in trials]) > 1e-4)
+
+
+def _thinned(found: Estimates, possible: Array) -> Estimates:
+    """Select links from the default estimator's fit, whose covariance gives white equations."""
+    assert found.row_covariance is not None
+    found.selected = np.zeros_like(possible)
+    for node in tracked(np.flatnonzero(possible.any(axis=1)), "Selecting inputs"):
+        sources = np.flatnonzero(possible[node])
+        variances, directions = np.linalg.eigh(found.row_covariance[node][np.ix_(sources, sources)])
+        singular = np.append(variances.clip(1e-16 * variances.max() + 1e-200) ** -0.5, 0)
+        links = singular[:, None] * np.pad(directions.T, ((0, 1), (0, 0)))
+        # The last row stands for the equations that no link can change.
+        spare = max(int(found.freedom[node]), LEAST_ROWS)
+        target = np.append(links[:-1] @ found.links[node, sources, 0], np.sqrt(spare))
+        regression = Regression(links[:, :0], links, target, singular, len(sources) + spare)
+        # The other links keep their errors, which hold without any assumption of sparsity.
+        solution = regression.solve()
+        kept = sources[solution.support]
+        found.links[node, kept, 0] = solution.values[solution.support]
+        found.link_covariance[node, kept, 0, 0] = solution.variances[solution.support]
+        found.selected[node, kept] = True
+    found.row_covariance = None
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +127,7 @@ def _best(rows: Rows, probes: Array) -> _Whitening:
 
 
 def _is_jagged(rows: Rows, whitening: _Whitening, probes: Array) -> bool:
-    """Say whether the signals' changes are mostly noise, which one step cannot carry to the next."""
+    """Say whether the signals' changes are mostly noise, unrelated from step to step."""
     changes = rows.stencil.change @ rows.terms.states[:, probes, rows.terms.problem.dynamics.driven]
     pairs = whitening.follows
     return bool(

@@ -200,8 +200,8 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
         link = f"a {result.coupling.kind} expansion" if expanded else result.coupling.text()
         discrete, references = result.model.time == "discrete", result.estimator.references
         fitting = (
-            f"We modelled each node as {'the map ' * discrete}{result.model.definition().text}, and "
-            f"each link's coupling function as {link}. {result.estimator.describe(discrete)}"
+            f"We modelled each node as {'the map ' * discrete}{result.model.definition().text}, "
+            f"and each link's coupling function as {link}. {result.estimator.describe(discrete)}"
         )
         if isinstance(result.model, IntegrateAndFire):
             fitting, references = result.model.describe(), (VAN_BUSSEL,)

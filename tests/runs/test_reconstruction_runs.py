@@ -97,7 +97,7 @@ def test_only_the_scores_that_apply_are_given(run):
     links_only = replace(run.dataset.truth, weighted=False)
     assert given_for(links_only) - without == {"auroc", "false_links", "missed_links"}
     assert not {"auroc", "relative_error"} & given_for(TrueNetwork(np.zeros((16, 16))))
-    assert given_for(run.dataset.truth) == set(run.analysis.score_types)
+    assert given_for(run.dataset.truth) == set(run.analysis.score_types) - {"delay", "delay_error"}
 
 
 def test_an_expansion_is_scored_by_its_links_alone():
