@@ -1,3 +1,4 @@
+from .api import detect_rewiring as detect_rewiring
 from .api import detect_states as detect_states
 from .api import reconstruct as reconstruct
 from .base.data import SpikeTrains as SpikeTrains
@@ -10,6 +11,7 @@ from .formats.loading import load as load
 from .formats.options import ReadOptions as ReadOptions
 from .reconstruction.result import Reconstruction as Reconstruction
 from .reconstruction.simulation import simulate as simulate
+from .rewiring.result import Rewiring as Rewiring
 from .runs.cluster import cluster_executor as cluster_executor
 from .runs.pipeline import Run as Run
 from .runs.pipeline import run as run

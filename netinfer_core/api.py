@@ -11,6 +11,7 @@ from netinfer_core.formats.loading import load
 
 if TYPE_CHECKING:
     from netinfer_core.reconstruction.result import Reconstruction
+    from netinfer_core.rewiring.result import Rewiring
     from netinfer_core.states.detect import States
 
 
@@ -46,3 +47,24 @@ def detect_states(recording: Any, seed: int = 0, **settings: Any) -> States:
     from netinfer_core.states import detect as method
 
     return method.detect_states(load(recording), seed, **settings)
+
+
+def detect_rewiring(recording: Any, seed: int = 0, **settings: Any) -> Rewiring:
+    """Find when the links of a network changed, and which.
+
+    It takes what `reconstruct` takes. `settings` are those of `RewiringSettings`, and only
+    `model` has to be given.
+
+    >>> import numpy as np, pandas as pd
+    >>> t = np.arange(2000) / 50
+    >>> angle = np.where(t < 25, t, 25 + 2 * (t - 25))
+    >>> frame = pd.DataFrame({"time": t, "a": np.cos(angle), "b": np.sin(angle)})
+    >>> found = detect_rewiring(frame, model="linear")
+    >>> found.change_times.round(1), found.changes[0].sizes.round(2).tolist()
+    (array([25.]), [[0.0, -1.0], [1.0, 0.0]])
+    """
+    from netinfer_core.rewiring.detect import search
+    from netinfer_core.rewiring.settings import RewiringSettings
+
+    runs: Any = load(recording)
+    return search(runs, RewiringSettings(**settings), seed)

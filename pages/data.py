@@ -87,7 +87,6 @@ def layout(**query: Any) -> Element:
     model = dmc.Select(
         id="data-model",
         data=[{"value": kind, "label": one.label} for kind, one in Model.members().items()],
-        placeholder="Model of a node",
         clearable=True,
         display="none",
         **{"aria-label": "Model of a node"},
@@ -240,16 +239,17 @@ def _offer(found: list[Preview | NetinferError], given: dict[str, Any]) -> None:
 @dash.callback(
     Output("data-links", "children"),
     Output("data-model", "display"),
+    Output("data-model", "placeholder"),
     Input("data-ready", "data"),
     Input("data-model", "value"),
 )
-def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Element], str]:
+def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Element], str, str]:
     if not ready:
-        return [], "none"
+        return [], "none", ""
+    first = "linear" if ready["variables"] == 1 else None
     analyses: dict[str, dict[str, Any]] = {"Find its states": {"kind": "states"}}
     if ready["variables"]:
-        model = model or ("linear" if ready["variables"] == 1 else None)
-        analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model}
+        analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model or first}
     links: list[Element] = []
     for words, analysis in analyses.items():
         try:
@@ -261,7 +261,7 @@ def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Elemen
             links.append(dcc.Link(words, href=link_to(spec), className="button primary"))
         except NetinferError as error:
             links.append(html.P(str(error), className="form-error"))
-    return links, "block" if ready["variables"] else "none"
+    return links, "block" if ready["variables"] else "none", f"Model: {first or 'choose one'}"
 
 
 dash.clientside_callback(

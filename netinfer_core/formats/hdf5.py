@@ -84,7 +84,7 @@ class Walker:
             limits.check(item.size, limits.MOST_UNITS, "units")
             return [Stored.of(np.asarray(row)) for row in item[...].flat]
         limits.check(item.dtype.itemsize, 2**16, "bytes in one value")
-        return tree_of(Stored(item.shape, lambda: item[...]), item.dtype)
+        return tree_of(Stored(item.shape, lambda: _loaded(item)), item.dtype)
 
     def _cells(self, item: h5py.Dataset, depth: int) -> Tree:
         limits.check(item.size, limits.MOST_PARTS, "cells")
@@ -99,6 +99,11 @@ def nested(cells: list[Tree], shape: tuple[int, ...]) -> list[Tree]:
     if width in (0, 1, len(cells)):
         return cells
     return [cells[start : start + width] for start in range(0, len(cells), width)]
+
+
+def _loaded(item: h5py.Dataset) -> Array:
+    limits.check_unpacked(item.nbytes, item.id.get_storage_size(), limits.ALWAYS_UNPACKED_ARRAY)
+    return np.asarray(item[...])
 
 
 def _strings(item: h5py.Dataset) -> Array:
@@ -120,7 +125,7 @@ def _matlab_array(item: h5py.Dataset) -> Tree:
         limits.check(item.size, limits.MOST_CELLS, "characters")
         rows = item[...].T.astype("<u2")
         return Stored.of(np.array([row.tobytes().decode("utf-16-le", "replace") for row in rows]))
-    return Stored(item.shape[::-1], lambda: item[...].T)
+    return Stored(item.shape[::-1], lambda: _loaded(item).T)
 
 
 class Hdf5(Format, kind="hdf5", label="HDF5"):

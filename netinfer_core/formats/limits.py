@@ -15,6 +15,8 @@ MOST_CELLS = 10_000_000
 #: Recordings seldom pack better than 10 to 1, and deflate stops near 1,000 to 1.
 MOST_PACKING = 200
 ALWAYS_UNPACKED = 32 * 2**20
+#: An array that is mostly zeros, such as a raster, may really pack that well.
+ALWAYS_UNPACKED_ARRAY = 256 * 2**20
 
 
 def check(count: float, limit: int, what: str) -> None:
@@ -26,11 +28,11 @@ def check(count: float, limit: int, what: str) -> None:
         )
 
 
-def check_unpacked(size: int, packed: int) -> None:
-    """Refuse an archive that unpacks to too much."""
+def check_unpacked(size: int, packed: int, always: int = ALWAYS_UNPACKED) -> None:
+    """Refuse an archive or an array that unpacks to too much."""
     check(size, MOST_BYTES, "bytes when unpacked")
-    if size > max(ALWAYS_UNPACKED, MOST_PACKING * packed):
+    if size > max(always, MOST_PACKING * packed):
         raise NetinferError(
             f"It unpacks to over {MOST_PACKING} times its size, which is the limit. "
-            "If it is a real recording, unpack it first."
+            "If it is a real recording, save it without compression."
         )

@@ -71,7 +71,7 @@ class _Survey:
             if kind == _COMPRESSED:
                 inflater = zlib.decompressobj()
                 kind, length = struct.unpack(f"{self.order}II", inflater.decompress(data, 8))
-                limits.check(self.bytes + length, limits.MOST_VALUES * 8, "bytes when unpacked")
+                limits.check_unpacked(self.bytes + length, size, limits.ALWAYS_UNPACKED_ARRAY)
                 data = inflater.decompress(inflater.unconsumed_tail, length + 1)
             if kind != _MATRIX or len(data) != length:
                 raise ValueError("a variable is not the size that it declares")

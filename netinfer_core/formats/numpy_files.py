@@ -20,7 +20,9 @@ from netinfer_core.formats.tree import Stored, Tree, content_of, tree_of
 _PICKLED = "holds pickled Python objects, which are never loaded. Save plain arrays of numbers."
 
 
-def _stored(opener: Callable[[], IO[bytes]], size: int) -> tuple[Stored, np.dtype[Any]]:
+def _stored(
+    opener: Callable[[], IO[bytes]], size: int, packed: int
+) -> tuple[Stored, np.dtype[Any]]:
     """Read only the header of an NPY stream of `size` bytes."""
     with opener() as stream:
         is_first_version = np.lib.format.read_magic(stream) == (1, 0)
@@ -32,12 +34,12 @@ def _stored(opener: Callable[[], IO[bytes]], size: int) -> tuple[Stored, np.dtyp
         if dtype.hasobject:
             raise NetinferError(f"It {_PICKLED}")
         needed = start + math.prod(shape) * dtype.itemsize
-        limits.check(needed, limits.MOST_BYTES, "bytes")
         if needed > size:
             raise NetinferError(
                 f"It ends after {size:,} bytes, but an array shaped {shape} needs {needed:,}. "
                 "It is cut short: save or copy it again."
             )
+        limits.check_unpacked(needed, packed, limits.ALWAYS_UNPACKED_ARRAY)
         with opener() as stream:
             return np.lib.format.read_array(stream, allow_pickle=False)
 
@@ -46,7 +48,7 @@ def _stored(opener: Callable[[], IO[bytes]], size: int) -> tuple[Stored, np.dtyp
 
 def read_npy(file: Input) -> Array:
     """Return the array in an NPY file, with its axes as they were saved."""
-    array, _ = _stored(file.open, file.size)
+    array, _ = _stored(file.open, file.size, file.size)
     return array.values().reshape(array.shape)
 
 
@@ -57,7 +59,7 @@ class Npy(Format, kind="npy", label="NPY"):
         return file.head.startswith(np.lib.format.MAGIC_PREFIX)
 
     def read(self, file: Input, inquiry: Inquiry) -> Content:
-        array, dtype = _stored(file.open, file.size)
+        array, dtype = _stored(file.open, file.size, file.size)
         tree = tree_of(array, dtype)
         return content_of(tree, inquiry) if isinstance(tree, dict) else Block(array.values())
 
@@ -76,7 +78,7 @@ class Npz(Format, kind="npz", label="NPZ"):
                     continue
                 check_entry(entry)
                 name = entry.filename.removesuffix(".npy")
-                array, dtype = _stored(partial(archive.open, entry), entry.file_size)
+                array, dtype = _stored(partial(archive.open, entry), entry.file_size, file.size)
                 if dtype.hasobject:
                     inquiry.notes.append(f"{name} {_PICKLED}")
                 else:

@@ -49,7 +49,8 @@ def _words(name: str) -> list[str]:
 
 def plain_name(text: str) -> str:
     """Spell alike the names that look alike, whichever system typed them."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+    name = unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f]", "\ufffd", name)  # A terminal would obey these.
 
 
 def time_unit_in(name: str) -> str | None:

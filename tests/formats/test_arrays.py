@@ -127,6 +127,21 @@ def test_matlab_cells_and_structs(tmp_path):
     assert [run.values.shape for run in ni.load(path)] == [(40, 5, 1), (30, 5, 1)]
 
 
+def test_matlab_73_cells_and_text(tmp_path):
+    with h5py.File(path := tmp_path / "data.mat", "w", userblock_size=512) as file:
+        for place, (name, train) in enumerate(zip(("w", "x", "y", "zé"), TRAINS, strict=True)):
+            file[f"#refs#/t{place}"] = train[None]
+            file[f"#refs#/n{place}"] = np.array([[ord(letter)] for letter in name], np.uint16)
+            file[f"#refs#/n{place}"].attrs["MATLAB_class"] = np.bytes_("char")
+        for field, letter in ("times", "t"), ("name", "n"):
+            references = [[file[f"#refs#/{letter}{place}"].ref] for place in range(4)]
+            file.create_dataset(f"units/{field}", data=references, dtype=h5py.ref_dtype)
+    with path.open("r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file")
+    assert_trains(spikes := ni.load(path))
+    assert spikes.names == ("w", "x", "y", "zé")
+
+
 def test_sessions_in_cells_are_not_pooled(tmp_path):
     rows = np.column_stack([UNITS, TIMES])[np.argsort(TIMES)]
     savemat(path := tmp_path / "data.mat", {"days": cells([rows[:50], rows])})
@@ -218,6 +233,17 @@ def test_objects_in_memory():
         assert run.names == (*"abcde",) and (run.times == CLOCK).all()
     with pytest.raises(ni.NetinferError, match="not a recording"):
         ni.load(object())
+
+
+def test_analyses_take_what_load_takes():
+    frame = pd.DataFrame({"time": CLOCK, "a": np.cos(2 * CLOCK), "b": np.sin(2 * CLOCK)})
+    fit = ni.reconstruct(frame, model="linear", estimator="direct")
+    assert fit.weights[1, 0] == pytest.approx(2, abs=0.05)
+    with pytest.raises(ni.NetinferError):
+        ni.reconstruct(TRAINS, model="linear")
+    assert (
+        ni.detect_states(TRAINS).labels == ni.detect_states(ni.SpikeTrains(TRAINS)).labels
+    ).all()
 
 
 def test_a_new_format_is_one_class(tmp_path, monkeypatch):

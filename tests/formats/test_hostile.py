@@ -86,6 +86,9 @@ def test_huge_declared_shapes(tmp_path):
     with h5py.File(path, "w") as file:
         file.create_dataset("signals", (10**7, 10**3), float, chunks=(100, 100))
     assert_refused_cheaply(path, "limit is 200,000,000")
+    with h5py.File(path, "w") as file:
+        file.create_dataset("signals", (10**6, 100), float, chunks=(100, 100))
+    assert_refused_cheaply(path, "unpacks to over")
     savemat(stream := io.BytesIO(), {"cells": np.array([ROWS[:, 1], ROWS[:9, 1]], object)})
     shape = struct.pack("<4i", 5, 8, 1, 2)
     path.write_bytes(stream.getvalue().replace(shape, struct.pack("<4i", 5, 8, 10**4, 10**4)))
@@ -108,6 +111,15 @@ def test_bombs(tmp_path):
         assert_refused_cheaply(path, "unpacks to over")
     path.write_text('<?xml version="1.0"?><!DOCTYPE graphml [<!ENTITY a "aa">]><graphml/>')
     assert_refused_cheaply(path, "entities")
+
+
+@pytest.mark.parametrize("save", [np.savez_compressed, savemat])
+def test_arrays_that_are_bombs(tmp_path, monkeypatch, save):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED_ARRAY", 2**20)
+    arrays = {"zeros": np.zeros((2**18, 4))}
+    with (tmp_path / "data").open("wb") as file:
+        save(file, arrays, do_compression=True) if save is savemat else save(file, **arrays)
+    assert_refused_cheaply(tmp_path / "data", "unpacks to over")
 
 
 def test_too_many_units(tmp_path):
