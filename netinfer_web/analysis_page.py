@@ -1,7 +1,9 @@
 """The frame of every analysis page: a form, the Run button and the result."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import dash
@@ -10,11 +12,12 @@ from dash import ALL, ClientsideFunction, Input, Output, State, dcc, html, no_up
 from dash.development.base_component import Component as Element
 
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.runs.file_source import FileSource
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.spec import RunSpec
 from netinfer_web.current import run_spec
 from netinfer_web.forms import Control, controls
-from netinfer_web.links import presets_of, query_of, spec_from
+from netinfer_web.links import data_link, presets_of, query_of, spec_from
 from netinfer_web.results import result_area
 from netinfer_web.run_panel import run_panel
 
@@ -77,7 +80,7 @@ class AnalysisPage:
             )
         in_view, advanced = self.controls(spec)
         form = [
-            self._examples(query.get("preset", self.example)),
+            self._examples(spec),
             html.Div(_data_note(spec), className="data-note"),
             html.Div([one.element() for one in in_view], id="in-view", className="controls"),
             html.Div(id="form-error", className="form-error", role="alert"),
@@ -102,7 +105,7 @@ class AnalysisPage:
             className="analysis-page",
         )
 
-    def _examples(self, chosen: str) -> Element:
+    def _examples(self, spec: RunSpec) -> Element:
         examples = [
             {"value": name, "label": title} for name, title in presets_of(self.path).items()
         ]
@@ -110,7 +113,10 @@ class AnalysisPage:
             id="example",
             label="Start from an example",
             data=examples,
-            value=chosen,
+            value=next(
+                (one["value"] for one in examples if preset_spec(one["value"]) == spec), None
+            ),
+            placeholder="Your own settings",
             allowDeselect=False,
             comboboxProps={"width": 380, "position": "bottom-start"},
             maxDropdownHeight=420,
@@ -118,10 +124,10 @@ class AnalysisPage:
 
 
 def _data_note(spec: RunSpec) -> list[Any]:
-    data_page = dash.get_relative_path("/data")
-    if "paths" not in type(spec.source).model_fields:
-        return ["Simulated data. ", dcc.Link("Use your own", href=data_page)]
-    return ["Your own data. ", dcc.Link("Change it", href=data_page)]
+    if not isinstance(spec.source, FileSource):
+        return ["Simulated data. ", dcc.Link("Use your own", href=dash.get_relative_path("/data"))]
+    names = textwrap.shorten(", ".join(Path(path).name for path in spec.source.paths), 120)
+    return [html.Strong(names), " ", dcc.Link("Change", href=data_link(spec.source))]
 
 
 def _grouped(advanced: list[Control]) -> list[Element]:

@@ -5,7 +5,9 @@ from urllib.parse import urlencode
 
 import dash
 
-from netinfer_core.runs.changes import nearest_preset
+from netinfer_core.formats.options import ReadOptions
+from netinfer_core.runs.changes import changes_from, nearest_preset
+from netinfer_core.runs.file_source import FileSource
 from netinfer_core.runs.presets import preset_spec, presets
 from netinfer_core.runs.spec import RunSpec
 
@@ -30,6 +32,14 @@ def link_to(spec: RunSpec, run_id: str | None = None) -> str:
     """Return the link that opens a specification, and a run of it, under any URL prefix."""
     run = f"&{urlencode({'run': run_id})}" if run_id else ""
     return f"{dash.get_relative_path(page_path(spec))}?{query_of(spec)}{run}"
+
+
+def data_link(source: FileSource) -> str:
+    """Return the link to the Data page with these files, read in this way."""
+    beside = {"truth": source.truth, "epochs": source.epochs, "as_runs": len(source.paths) > 1}
+    query: dict[str, object] = {"file": source.paths, **changes_from(ReadOptions(), source.options)}
+    query |= {name: value for name, value in beside.items() if value}
+    return f"{dash.get_relative_path('/data')}?{urlencode(query, doseq=True)}"
 
 
 def spec_from(query: Mapping[str, str], example: str) -> RunSpec:

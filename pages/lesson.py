@@ -82,7 +82,7 @@ def _onward(lesson: Lesson) -> html.Nav:
         ),
     ]
     label: Any = {"aria-label": "Onward"}
-    return html.Nav(links, className="onward", **label)
+    return html.Nav(links, className="lesson-links", **label)
 
 
 def layout(name: str = "", **query: str) -> html.Div:

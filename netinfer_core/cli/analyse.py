@@ -55,3 +55,4 @@ def analysis_command(kind: str) -> click.Command:
 
 reconstruct_command = partial(analysis_command, "reconstruct")
 states_command = partial(analysis_command, "states")
+rewiring_command = partial(analysis_command, "rewiring")

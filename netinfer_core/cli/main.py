@@ -18,6 +18,10 @@ COMMANDS = {
         "netinfer_core.cli.analyse:states_command",
         "When did it change state? Find assemblies and change times.",
     ),
+    "rewiring": (
+        "netinfer_core.cli.analyse:rewiring_command",
+        "When did the wiring change? Find the times and the links.",
+    ),
     "run": ("netinfer_core.cli.run:run_command", "Run a preset or a saved specification."),
     "presets": ("netinfer_core.cli.run:presets_command", "List the presets."),
 }

@@ -68,10 +68,16 @@ def _axis_changes(before: tuple[Axis, ...], axes: tuple[Axis, ...], path: str) -
 
 
 def nearest_preset(spec: RunSpec, among: Iterable[str] = ()) -> tuple[str, dict[str, str]]:
-    """Return the name of the preset that the fewest changes turn into `spec`, and those changes."""
+    """Return the name of a preset that few changes turn into `spec`, and those changes."""
+
+    def distance(route: tuple[str, dict[str, str]]) -> tuple[bool, int]:
+        # An analysis's own example is worth a few more changes than a stranger's name.
+        name, changes = route
+        return bool(changes), len(changes) - 3 * (name == spec.analysis.kind)
+
     known = presets()
     routes = ((name, changes_from(known[name].spec, spec)) for name in among or known)
-    return min(routes, key=lambda route: len(route[1]))
+    return min(routes, key=distance)
 
 
 def with_plain_names(spec: RunSpec) -> RunSpec:
