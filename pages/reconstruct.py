@@ -46,6 +46,7 @@ def equations(spec: RunSpec) -> Any:
         [html.Div(html.H3("The equations of node i"), className="panel-head"), typeset],
         className="card" + " being-written" * written,
         id="equations",
+        key=formulas + note,  # MathJax replaces the text that React would update, so start afresh.
     )
 
 
@@ -54,7 +55,10 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
     source = spec.source
     if not isinstance(source, Simulation):
         return found
-    families: dict[str, dict[str, Any]] = {"source.model": Model.members(), "source.coupling": Coupling.members()}
+    families: dict[str, dict[str, Any]] = {
+        "source.model": Model.members(),
+        "source.coupling": Coupling.members(),
+    }
 
     def arranged(control: Control) -> Control:
         if members := families.get(control.path):

@@ -161,7 +161,7 @@ def verdicts(result: Reconstruction, view: View) -> go.Figure:
     ]
     return theme.figure(
         traces,
-        380,
+        440,
         xaxis=_node_axis(result.names),
         yaxis=theme.axis("Largest standard error of a weight", type="log", showgrid=True),
         shapes=_highlight(view),
