@@ -1,0 +1,72 @@
+"""Each node's equations with white noise, whether the fit needed a noise model or not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import filling, rounds, stencils
+from netinfer_core.reconstruction.likelihood import Likelihood
+from netinfer_core.reconstruction.node_fit import NodeFit, Regression, Round
+from netinfer_core.reconstruction.rows import Rows
+from netinfer_core.reconstruction.terms import Problem, Terms
+
+#: No signal is trusted beyond this share of its spread: the rest is the error of a solver.
+FINEST = 1e-4
+
+
+class Equations:
+    """The default estimator's fit to a problem, as if its wiring were steady."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem = replace(problem, samples=filling.bridgeable(problem.samples))
+        samples, dynamics = problem.samples, problem.dynamics
+        self._fits: list[NodeFit] = []
+        self._round: Round | None = None
+        if dynamics.discrete:
+            self.estimates = Likelihood().estimate(problem)
+        else:
+            self.estimates, self._fits, self._round = rounds.settle(problem)
+        spread = np.where(dynamics.angles, 1, np.nanstd(samples.states, axis=0))
+        self._least_noise = FINEST * np.where(spread > 0, spread, 1)
+        if self._round is None:
+            stencil = stencils.each_step(samples.steps, rounds.ORDER, dynamics.discrete)
+            self._rows = Rows(Terms(problem, filling.filled(samples), samples.inputs), stencil)
+
+    def of(self, node: int, parts: tuple["Equations", ...] = ()) -> Regression:
+        """Return a node's equations.
+
+        A fit across a change takes it for process noise. Fits to the steady `parts` know better.
+        """
+        if self._round is None:
+            return self._plain(node)
+        fit = self._fits[node]
+        steady = [part._fits[node].process if part._fits else 0 * fit.process for part in parts]
+        # Some must stay, since the path was denoised under the wrong wiring.
+        process = np.clip(np.max(steady or [fit.process], axis=0), fit.process / 100, fit.process)
+        measurement = np.maximum(fit.measurement, self._least_noise[node] ** 2)
+        return replace(fit, measurement=measurement, process=process).regression(self._round)
+
+    def _plain(self, node: int) -> Regression:
+        """Weight each equation by the size of its residuals alone."""
+        rows, samples, dynamics = self._rows, self.problem.samples, self.problem.dynamics
+        taken, alone, shape = samples.steps > 0, slice(node, node + 1), samples.states[:, 0].shape
+        weights = self.estimates.links[node, self.problem.possible[node], 0]
+        own, links = np.zeros((*shape, len(dynamics.unknown))), np.zeros((shape[0], len(weights)))
+        left, links[taken] = np.zeros(shape), rows.links(node)
+        for d, terms in enumerate(dynamics.terms):
+            left[taken, d] = rows.target(d, alone)[:, 0]
+            for name, column in zip(terms, rows.own(d, alone), strict=True):
+                own[taken, d, dynamics.unknown.index(name)] = column[:, 0]
+        left -= own @ self.estimates.parameters[node]
+        left[:, dynamics.driven] -= links @ weights
+        usable = taken & samples.complete & np.roll(samples.complete, -1)
+        noise = np.maximum(np.sqrt(np.mean(left[usable] ** 2, axis=0)), self._least_noise[node])
+        scale = usable[:, None] / noise
+
+        def whiten(own: Array, links: Array) -> Array:
+            table = np.concatenate([own, np.zeros((*shape, links.shape[1]))], axis=2)
+            table[:, dynamics.driven, own.shape[2] :] = links
+            return table * scale[:, :, None]
+
+        return Regression(left * scale, own, links, weights, whiten)

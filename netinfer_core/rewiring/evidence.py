@@ -1,0 +1,84 @@
+"""Tests of a change in the links, which hold their power from one link to a whole network."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, gammaln, ndtri
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.least_squares import stable_inverse
+from netinfer_core.rewiring.blocks import Inputs
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """χ² statistics for a change in one node's `links`: in the best `single` one, and in `all`."""
+
+    single: Array
+    all: Array
+    links: int
+
+    @classmethod
+    def of(cls, change: Inputs) -> "Evidence":
+        """Weigh one change, or a stack of them."""
+        precision = stable_inverse(change.covariance)
+        scores = (precision @ change.weights[..., None])[..., 0]
+        single = scores**2 / np.einsum("...jj->...j", precision)
+        return cls(single.max(axis=-1), np.vecdot(scores, change.weights), scores.shape[-1])
+
+    def scaled(self, scatter: float) -> "Evidence":
+        """Allow for variances that are this many times larger."""
+        return Evidence(self.single / scatter, self.all / scatter, self.links)
+
+    @property
+    def surprise(self) -> Array:
+        """−ln p for this node alone."""
+        one = surprise(self.single, 1) - np.log(self.links)
+        return np.maximum(one, surprise(self.all, self.links)) - np.log(2)
+
+
+def surprise(statistic: Array | float, freedom: float) -> Array:
+    """Return −ln p of a χ² statistic, also where p is too small for a float.
+
+    >>> surprise(np.array([2.0, 4000.0]), 2).round(6).tolist()
+    [1.0, 2000.0]
+    """
+    p, half = chdtrc(freedom, np.maximum(statistic, 0)), np.maximum(statistic, freedom) / 2
+    tail = half - (freedom / 2 - 1) * np.log(half) + gammaln(freedom / 2)
+    tail += np.log1p(-(freedom / 2 - 1) / half)
+    return np.where(p > 1e-300, -np.log(np.maximum(p, 1e-300)), tail)
+
+
+def combined(nodes: Sequence[Evidence]) -> Array:
+    """Return −ln p for the network: the best of its most changed node and of all together."""
+    best = np.max([node.surprise for node in nodes], axis=0) - np.log(len(nodes))
+    total = surprise(sum(node.all for node in nodes), sum(node.links for node in nodes))
+    return np.maximum(best, total) - np.log(2)
+
+
+def changed_links(change: Inputs, chance: float) -> tuple[Array, Inputs]:
+    """Find the fewest links that account for a change, each beyond this `chance`.
+
+    Return their places, and their changes given that the other links stayed as they were.
+
+    >>> places, found = changed_links(Inputs(np.array([0.1, 9.0, -0.2]), np.eye(3)), 0.001)
+    >>> places.tolist(), found.weights.round(6).tolist()
+    ([1], [9.0])
+    """
+    precision, limit = stable_inverse(change.covariance), ndtri(chance / 2) ** 2
+    scores, chosen = precision @ change.weights, np.zeros(len(precision), bool)
+    # Each step lowers the sum of squares plus `limit` a link, so the search cannot go round.
+    for _ in range(4 * len(chosen) + 1):
+        covariance = stable_inverse(precision[np.ix_(chosen, chosen)])
+        found = Inputs(covariance @ scores[chosen], covariance)
+        shared = precision[:, chosen]
+        left = precision.diagonal() - np.vecdot(shared @ covariance, shared)
+        left = np.maximum(left, 1e-12 * precision.diagonal())
+        gains = (scores - shared @ found.weights) ** 2 / left - limit
+        gains[chosen] = limit - found.weights**2 / covariance.diagonal()
+        places = np.flatnonzero(chosen)
+        if gains.max() <= 0:
+            break
+        chosen[gains.argmax()] ^= True
+    return places, found

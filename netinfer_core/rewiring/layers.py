@@ -1,0 +1,66 @@
+"""From an epoch's fit to matrices: its wiring, and J(t) in successive windows of it."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import erfc
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.calling import discoveries
+from netinfer_core.rewiring.blocks import Inputs
+from netinfer_core.rewiring.evidence import changed_links
+from netinfer_core.rewiring.result import Wiring
+from netinfer_core.rewiring.survey import Survey
+
+#: A window that says little stays within about this share of a typical link of its epoch's value.
+WINDOW_SPREAD = 0.5
+
+
+def _matrices(rows: dict[int, Inputs], possible: Array) -> Array:
+    """Return the weights and their standard errors."""
+    found = np.zeros((2, *possible.shape))
+    for node, row in rows.items():
+        found[:, node, possible[node]] = row.weights, np.sqrt(row.covariance.diagonal())
+    return found
+
+
+def wiring(epoch: Survey, start: float, stop: float, false_discovery_rate: float) -> Wiring:
+    """Return an epoch's network, with its links called."""
+    possible = epoch.equations.problem.possible
+    weights, errors = _matrices({node: epoch.inputs(node) for node in epoch.blocks}, possible)
+    found = Wiring(start, stop, weights, errors, possible, epoch.verdicts)
+    tested = (errors > 0) & found.trusted[:, None]
+    p_values = erfc(np.abs(weights) / np.where(tested, errors, np.inf) / np.sqrt(2))
+    return replace(found, present=discoveries(p_values, tested, false_discovery_rate))
+
+
+def windows(epoch: Survey, whole: Wiring, count: int) -> tuple[Array, Array]:
+    """Return the (start, stop) of an epoch's windows, and their `[window, (weight, error)]`."""
+    edges = np.unique(np.linspace(0, len(epoch.edges) - 1, count + 1).astype(int))
+    times = np.r_[whole.start, epoch.samples.times[epoch.edges[edges[1:-1]]], whole.stop]
+    links = whole.weights[whole.present]
+    prior = 1 / np.mean((WINDOW_SPREAD * links) ** 2) if links.size else 0.0
+    held = {node: replace(one, prior=one.prior + prior) for node, one in epoch.blocks.items()}
+    layers = []
+    for span in pairwise(edges):
+        rows = {node: held[node].part(*span).fit().widened(epoch.scatter[node]) for node in held}
+        layers.append(_matrices(rows, epoch.equations.problem.possible))
+    return np.column_stack([times[:-1], times[1:]]), np.array(layers)
+
+
+def link_changes(changes: dict[int, Inputs], possible: Array, rate: float) -> Array:
+    """Return the sizes and errors of the links that changed, with about this share of false ones.
+
+    The threshold starts as Bonferroni's and relaxes with the number of links that pass it.
+    """
+    tested, count = sum(len(change.weights) for change in changes.values()), 0
+    while True:
+        found = np.zeros((2, *possible.shape))
+        for node, change in changes.items():
+            places, links = changed_links(change, rate * max(count, 1) / tested)
+            sources = np.flatnonzero(possible[node])[places]
+            found[:, node, sources] = links.weights, np.sqrt(links.covariance.diagonal())
+        before, count = count, np.count_nonzero(found[0])
+        if count <= 1.2 * before:
+            return found

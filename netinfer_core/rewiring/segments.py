@@ -1,0 +1,177 @@
+"""Cutting a recording into epochs of steady wiring: propose freely, then keep what holds up."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from netinfer_core.base import progress
+from netinfer_core.base.errors import NetinferError
+from netinfer_core.reconstruction import filling
+from netinfer_core.reconstruction.result import MISFIT, SOUND
+from netinfer_core.reconstruction.terms import Problem
+from netinfer_core.rewiring.blocks import Inputs
+from netinfer_core.rewiring.dating import Cut, date
+from netinfer_core.rewiring.evidence import Evidence, combined
+from netinfer_core.rewiring.survey import BLOCKS, Judge, Survey
+
+#: The integration rule mixes this many samples on either side of a change.
+GUARD = 5
+#: An epoch needs this many equations for each unknown, and this many in all.
+EQUATIONS_AN_UNKNOWN, FEWEST_EQUATIONS = 4, 32
+#: Every p-value is multiplied by the number of times at which a change is looked for.
+SEARCHED = 4 * BLOCKS
+#: −ln p that makes a cut worth testing, and that makes a part worth fitting on its own.
+PROPOSED, SUSPECTED = 4.5, 6.0
+#: An epoch is long if it holds this share of the record, or if its sources overlap no more.
+LONG_SHARE, LONG_OVERLAP = 1 / 8, 1.5
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class Boundary:
+    """The `changes` in the links of the nodes that can tell, and −ln p after the search."""
+
+    changes: dict[int, Inputs]
+    surprise: float
+
+
+class Segmentation:
+    """The `cuts` that stand, the `boundaries` across them, and the `epochs` between them."""
+
+    def __init__(self, problem: Problem, judge: Judge, shortest: float, level: float) -> None:
+        self.problem = replace(problem, samples=filling.bridgeable(problem.samples))
+        self._judge, steps = judge, self.problem.samples.steps
+        self._count, equations = len(steps), np.count_nonzero(steps)
+        least = max(EQUATIONS_AN_UNKNOWN * int(problem.unknowns.max()), FEWEST_EQUATIONS)
+        if equations < 2.5 * least:
+            raise NetinferError(
+                f"Too few samples to look for a change: the recording gives {equations} usable "
+                f"steps, and this network needs {int(2.5 * least)}. Record for longer, leave out "
+                "nodes, or mark links as known to be absent."
+            )
+        self.margin = max(least, int(shortest * equations))
+        self._surveys: dict[Span, Survey] = {}
+        self._ends = Cut(0, 0, -GUARD), Cut(self._count, self._count + GUARD, 0)
+        self._ignored: set[int] = set()
+        self._fitted = 0
+        self.whole = self._survey((0, self._count))
+        self._search(level)
+        # Nodes that no wiring fits propose cuts everywhere, and would hide the others' changes.
+        if self._dropped and (misfits := self._misfits()):
+            self._ignored = misfits
+            self._search(level)
+        self._confirm(self._redated(), level)
+
+    def _search(self, level: float) -> None:
+        proposed = self._divide(*self._ends)
+        self._confirm(proposed, level)
+        self._dropped = len(proposed) - len(self.cuts)
+
+    def _misfits(self) -> set[int]:
+        verdicts = np.array([epoch.verdicts for epoch in self.epochs])
+        return set(np.flatnonzero((verdicts == MISFIT).any(axis=0)).tolist())
+
+    def _span(self, first: Cut, last: Cut) -> Span:
+        """Return the samples between two cuts, less those that may belong to a neighbour."""
+        spare = (last.sample - first.sample) // 4
+        return (
+            min(first.latest + GUARD, first.sample + spare),
+            max(last.earliest - GUARD, last.sample - spare),
+        )
+
+    def _survey(self, span: Span) -> Survey:
+        if span not in self._surveys:
+            keep = np.zeros(self._count, bool)
+            keep[slice(*span)] = True
+            part = replace(self.problem, samples=self.problem.samples.only(keep))
+            # How often the record will be fitted is not known beforehand.
+            before, self._fitted = self._fitted, self._fitted + span[1] - span[0]
+            done = [1 - 0.65 ** (samples / self._count) for samples in (before, self._fitted)]
+            with progress.stage("Looking for changes", *done):
+                self._surveys[span] = Survey(part, self._judge)
+        return self._surveys[span]
+
+    def _divide(self, first: Cut, last: Cut) -> list[Cut]:
+        cut = self._propose(self._span(first, last))
+        return [*self._divide(first, cut), cut, *self._divide(cut, last)] if cut else []
+
+    def _propose(self, span: Span, closer: bool = True) -> Cut | None:
+        survey = self._survey(span)
+        nodes = sorted(survey.blocks.keys() - self._ignored)
+        if not nodes or not (lead := survey.lead(nodes, self.margin)):
+            return None
+        if lead.surprise > PROPOSED:
+            return date(survey, lead.changes, lead.sample, self.margin, ()) + span[0]
+        if closer and span[1] - span[0] > 8 * self.margin:
+            surprise, start, stop = survey.suspect(nodes)
+            roomy = np.count_nonzero(survey.samples.steps[start:stop]) > 2 * self.margin
+            if surprise > SUSPECTED and roomy:
+                return self._propose((span[0] + start, span[0] + stop), closer=False)
+        return None
+
+    def _confirm(self, cuts: list[Cut], level: float) -> None:
+        """Drop the weakest cuts until each one left parts two epochs that differ."""
+        while True:
+            self.cuts, ends = cuts, [self._ends[0], *cuts, self._ends[1]]
+            self.epochs = [self._survey(self._span(*span)) for span in pairwise(ends)]
+            self.boundaries = [self._compare(*ends[k : k + 3]) for k in range(len(cuts))]
+            strengths = np.array([np.inf, *(one.surprise for one in self.boundaries), np.inf])
+            inner = strengths[1:-1]
+            weak = (inner < -np.log(level)) & (inner <= np.minimum(strengths[:-2], strengths[2:]))
+            if not weak.any():
+                return
+            # A cut's evidence changes when its neighbour goes.
+            for place in range(1, len(weak)):
+                weak[place] &= not weak[place - 1]
+            cuts = [cut for cut, drop in zip(cuts, weak, strict=True) if not drop]
+
+    def _compare(self, first: Cut, cut: Cut, last: Cut) -> Boundary:
+        before, after = self._survey(self._span(first, cut)), self._survey(self._span(cut, last))
+        nodes = sorted((before.blocks.keys() & after.blocks.keys()) - self._ignored)
+        changes = {
+            node: after.inputs(node) - before.inputs(node)
+            for node in nodes
+            if self._can_tell(node, before, after) or self._can_tell(node, after, before)
+        }
+        if not changes:
+            return Boundary(changes, -np.inf)
+        surprise = float(combined([Evidence.of(change) for change in changes.values()]))
+        # A short epoch may misjudge its own noise, so the fit to both must agree.
+        if surprise > np.log(SEARCHED) and (self._is_short(before) or self._is_short(after)):
+            both, near = self._across(first, cut, last)
+            edge = 1 + int(np.abs(both.edges[1:-1] - near).argmin())
+            surprise = min(surprise, both.across(edge, changes).surprise)
+        return Boundary(changes, surprise - float(np.log(SEARCHED)))
+
+    def _across(self, first: Cut, cut: Cut, last: Cut) -> tuple[Survey, int]:
+        """Return the fit to the epochs on both sides of a cut, and the cut's place in it."""
+        span = self._span(first, last)
+        span = min(span[0], self._span(first, cut)[0]), max(span[1], self._span(cut, last)[1])
+        return self._survey(span), cut.sample - span[0]
+
+    def _can_tell(self, node: int, anchor: Survey, other: Survey) -> bool:
+        """Say whether one epoch proves the model and the links, and the other may be held to it.
+
+        A short epoch proves nothing, since its links can mimic any force that the model lacks.
+        """
+        return (
+            anchor.verdicts[node] == SOUND
+            and (not self._is_short(anchor) or anchor.blocks[node].overlap() < LONG_OVERLAP)
+            and other.verdicts[node] != MISFIT
+            and (other.verdicts[node] == SOUND or self._is_short(other))
+        )
+
+    def _is_short(self, epoch: Survey) -> bool:
+        return bool(epoch.edges[-1] < LONG_SHARE * self._count)
+
+    def _redated(self) -> list[Cut]:
+        """Date each cut again, now that what changed is known and no other change interferes."""
+        cuts = [self._ends[0], *self.cuts, self._ends[1]]
+        for place, boundary in enumerate(self.boundaries):
+            cut, sides = cuts[place + 1], tuple(self.epochs[place : place + 2])
+            both, near = self._across(*cuts[place : place + 3])
+            found = date(both, boundary.changes, near, self.margin, sides)
+            cuts[place + 1] = found + (cut.sample - near)
+        return cuts[1:-1]

@@ -1,0 +1,140 @@
+"""One stretch of a recording, fitted as if its wiring were steady and searched for a change."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.estimators import Estimates
+from netinfer_core.reconstruction.result import MISFIT, SOUND, Reconstruction
+from netinfer_core.reconstruction.terms import Problem
+from netinfer_core.reconstruction.verdicts import Scales
+from netinfer_core.rewiring.blocks import Blocks, Inputs
+from netinfer_core.rewiring.equations import Equations
+from netinfer_core.rewiring.evidence import Evidence, combined, surprise
+
+BLOCKS = 48
+#: A node's own parameters are freed at an edge where −ln p passes this, up to so many times.
+JUMP, MOST_JUMPS = np.log(BLOCKS / 1e-3), 6
+#: A node that the estimator finds misfit is excused if its jumps bring its scatter below this.
+TOLERATED_SCATTER = 2.0
+
+Judge = Callable[[Problem, Estimates], Reconstruction]
+
+
+@dataclass(frozen=True, eq=False)
+class Lead:
+    """The likeliest `sample` for a change, −ln p there, and the change of each node's links."""
+
+    sample: int
+    surprise: float
+    changes: dict[int, Inputs]
+
+
+class Survey:
+    """A fit, with `blocks` between `edges` for each node that moves and may have inputs.
+
+    In `blocks` a node's own parameters jump wherever that helps. Jumps can soak up a change of
+    links, so `searched` stops short of those that would.
+    """
+
+    def __init__(self, problem: Problem, judge: Judge) -> None:
+        self.equations = Equations(problem)
+        problem = self.equations.problem
+        self.samples, self.fit = problem.samples, judge(problem, self.equations.estimates)
+        self.edges = np.unique(np.linspace(0, len(self.samples.steps), BLOCKS + 1).astype(int))
+        self.blocks: dict[int, Blocks] = {}
+        self.searched: dict[int, Blocks] = {}
+        self._scans: dict[int, Evidence] = {}
+        scales = Scales.measure(problem)
+        for node in np.flatnonzero(problem.possible.any(axis=1) & (scales.rate > 0)).tolist():
+            # No link adds more to a node's rate of change than the whole of that rate.
+            prior = (scales.reach[node, problem.possible[node]] / scales.rate[node]) ** 2
+            self._add(node, Blocks.summed(self.equations.of(node), self.edges, prior + 1e-100))
+
+    @cached_property
+    def scatter(self) -> dict[int, float]:
+        """How many times larger each node's variances are than its noise explains."""
+        return {node: blocks.scatter() for node, blocks in self.blocks.items()}
+
+    @cached_property
+    def verdicts(self) -> tuple[str, ...]:
+        """The estimator's verdicts, except where a change of own parameters was the misfit."""
+        excused = {
+            node
+            for node, blocks in self.blocks.items()
+            if 0 < len(blocks.jumps) < MOST_JUMPS and self.scatter[node] < TOLERATED_SCATTER
+        }
+        return tuple(
+            SOUND if verdict == MISFIT and node in excused else verdict
+            for node, verdict in enumerate(self.fit.verdicts)
+        )
+
+    def inputs(self, node: int) -> Inputs:
+        """Return a node's links over the whole stretch."""
+        return self.blocks[node].fit().widened(self.scatter[node])
+
+    def own_changes(self) -> list[tuple[int, float]]:
+        """Return the node and the time of each jump that leaves its node sound."""
+        return [
+            (node, float(self.samples.times[self.edges[edge]]))
+            for node, blocks in self.blocks.items()
+            if self.verdicts[node] == SOUND
+            for edge in blocks.jumps
+        ]
+
+    def room(self, margin: int) -> tuple[int, int]:
+        """Return the first and last sample that leave `margin` equations on either side."""
+        before = np.cumsum(self.samples.steps > 0)
+        return int(before.searchsorted(margin)) + 1, int(before.searchsorted(before[-1] - margin))
+
+    def scan(self, nodes: Collection[int]) -> Array:
+        """Return −ln p for a change of these nodes' links at each inner edge."""
+        return combined([self._scans[node] for node in nodes])
+
+    def lead(self, nodes: Collection[int], margin: int) -> Lead | None:
+        """Find the best edge for a change, if there is room for one."""
+        (low, high), inner = self.room(margin), self.edges[1:-1]
+        allowed = np.flatnonzero((low <= inner) & (inner <= high))
+        if not len(allowed):
+            return None
+        return self.across(1 + int(allowed[self.scan(nodes)[allowed].argmax()]), nodes)
+
+    def across(self, edge: int, nodes: Collection[int]) -> Lead:
+        """Test for a change at one edge, with each side's errors widened by its own scatter."""
+        changes = {}
+        for node in nodes:
+            sides = self.searched[node].part(0, edge), self.searched[node].part(edge, BLOCKS)
+            before, after = (side.fit().widened(side.scatter()) for side in sides)
+            changes[node] = after - before
+        evidence = combined([Evidence.of(change) for change in changes.values()])
+        return Lead(int(self.edges[edge]), float(evidence), changes)
+
+    def suspect(self, nodes: Collection[int]) -> tuple[float, int, int]:
+        """Return the −ln p, start and stop of the part that best shows a change on its own.
+
+        Changes that undo each other cancel in a search of the whole.
+        """
+        count, found = len(self.edges) - 1, []
+        for length in (count // 2, count // 4):
+            for first in range(0, count - length + 1, max(length // 2, 1)):
+                parts = (self.searched[node].part(first, first + length) for node in nodes)
+                scans = [Evidence.of(part.splits(2).change) for part in parts]
+                span = self.edges[[first, first + length]].tolist()
+                found.append((float(combined(scans).max()), *span))
+        return max(found)
+
+    def _add(self, node: int, blocks: Blocks) -> None:
+        while True:
+            splits = blocks.splits()
+            links, own = Evidence.of(splits.change), surprise(splits.own_gain, max(blocks.own, 1))
+            done = own.max() < JUMP or len(blocks.jumps) == MOST_JUMPS
+            rewired = links.surprise[(own + links.surprise.clip(0)).argmax()] > JUMP
+            if (done or rewired) and node not in self.searched:
+                self.searched[node], self._scans[node] = blocks, links.scaled(blocks.scatter())
+            if done:
+                self.blocks[node] = blocks
+                return
+            blocks = blocks.without(1 + int(own.argmax()))

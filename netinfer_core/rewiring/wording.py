@@ -1,0 +1,106 @@
+"""A result in words: the answer, what the data could not tell, and the method."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netinfer_core.base.records import Array
+from netinfer_core.reconstruction.likelihood import Likelihood
+from netinfer_core.reconstruction.result import MISFIT, UNDETERMINED
+from netinfer_core.rewiring.result import Rewiring, WiringChange
+from netinfer_core.states import wording
+
+_FAULTS = {
+    UNDETERMINED: "The data do not determine the inputs of {who} in at least one epoch (the "
+    "sources move too much alike, or the epoch is short), so a change there may be missed.",
+    MISFIT: "The model does not fit {who} in at least one epoch, so no change is claimed there. "
+    "Look for a wrong model or coupling, a node that was not recorded, or a gradual change.",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    """Write a number of things."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def time_text(result: Any, time: float) -> str:
+    """Write a time as a change of state is written."""
+    return wording.time_text(result, time)
+
+
+def p_text(change: WiringChange) -> str:
+    """Write a p-value. Far in the tail, its digits mean nothing."""
+    return "p < 10⁻¹⁰" if change.strength > 10 else f"p = {change.p_value:.1g}"
+
+
+def _who(names: Sequence[str], marked: Array) -> str:
+    chosen = [name for name, mark in zip(names, marked, strict=True) if mark]
+    if len(chosen) == len(names):
+        return "any node"
+    more = f" and {len(chosen) - 5} more" if chosen[5:] else ""
+    return f"node{'s' * (len(chosen) > 1)} {', '.join(chosen[:5])}{more}"
+
+
+def headline(result: Rewiring) -> str:
+    """Give the answer."""
+    if result.changes:
+        first = result.changes[0]
+        count, links = len(result.changes), int(np.count_nonzero(first.sizes))
+        opening = "The wiring changed" + (f" {count} times, most clearly" if count > 1 else "")
+        what = "no single link stands out"
+        if links:
+            what = f"{counted(links, 'link')} into {counted(int(first.rewired.sum()), 'node')}"
+        return f"{opening} at {time_text(result, first.time)} ({p_text(first)}): {what}."
+    sound, nodes = int(result.epochs[0].trusted.sum()), len(result.names)
+    if not sound:
+        return "This recording cannot tell whether the wiring changed."
+    text = "No rewiring" + (f" of the {sound} of {nodes} nodes that can be told" * (sound < nodes))
+    if own := len(set(result.own_change_nodes)):
+        text += f", though the own parameters of {counted(own, 'node')} seem to change"
+    return f"{text}."
+
+
+def correlation_verdict(result: Rewiring) -> str:
+    """Say what correlation alone finds."""
+    assert result.correlation
+    times = [time_text(result, time) for time in sorted(result.correlation.change_times[:4])]
+    more = " and more" * (len(result.correlation.change_times) > 4)
+    return (
+        f"It finds a change of state at {', '.join(times)}{more}."
+        if times
+        else "It finds no change."
+    )
+
+
+def caveats(result: Rewiring) -> tuple[str, ...]:
+    """Say what the data could not tell."""
+    verdicts = np.array([epoch.verdicts for epoch in result.epochs])
+    found = [
+        sentence.format(who=_who(result.names, marked))
+        for verdict, sentence in _FAULTS.items()
+        if (marked := (verdicts == verdict).any(axis=0)).any()
+    ]
+    length = result.windows[-1, 1] - result.windows[0, 0]
+    for change in result.changes:
+        if change.latest - change.earliest > 0.1 * length:
+            span = " to ".join(time_text(result, end) for end in (change.earliest, change.latest))
+            found.append(f"One change is dated only roughly: it may lie anywhere from {span}.")
+    return tuple(found)
+
+
+def methods(result: Rewiring) -> str:
+    """Describe the analysis."""
+    settings, discrete = result.settings, result.model.time == "discrete"
+    return (
+        f"We modelled each node as {result.model.definition().text}, with links acting through "
+        f"g = {result.coupling.text()}. {Likelihood().describe(discrete)} The record was split "
+        "recursively where the weights on the two sides differed most against their standard "
+        "errors, with each node's own parameters free to change. Each epoch was fitted afresh, "
+        f"and a change was kept at a significance of {settings.significance:g} after a Bonferroni "
+        f"correction for the search. Modules of |J(t)| in {len(result.windows)} windows maximised "
+        "multilayer modularity (Mucha et al., 2010) with a uniform null of "
+        f"{settings.resolution:g} "
+        f"times the mean weight and interlayer links of {settings.interlayer_weight:g} times the "
+        f"mean link, multiplied by {settings.weakening:g} where a node's inputs changed."
+    )
