@@ -195,12 +195,10 @@ PARTS = {
 if __name__ == "__main__":
     quick = "--quick" in sys.argv
     chosen = [part for part in PARTS if part.__name__ in sys.argv] or list(PARTS)
-    rows = [
-        dict(zip(("Measure", "Result", "Target"), row, strict=True))
-        for part in chosen
-        for row in part(*PARTS[part][quick])
-    ]
-    if quick or len(chosen) < len(PARTS):
-        print(table(rows))
-    else:
+    rows = []
+    for part in chosen:
+        for row in part(*PARTS[part][quick]):
+            print(*row, sep=" | ", flush=True)
+            rows.append(dict(zip(("Measure", "Result", "Target"), row, strict=True)))
+    if not quick and len(chosen) == len(PARTS):
         publish(__file__, __doc__, table(rows))

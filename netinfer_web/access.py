@@ -98,7 +98,7 @@ class Gate:
         return None
 
     def _presents_token(self, request: Request) -> bool:
-        bearer = request.authorization and request.authorization.token
+        bearer = request.authorization.token if request.authorization else None
         return _same(request.args.get("token") or bearer, self._token)
 
     def _proxy_user(self, request: Request) -> str | None:

@@ -12,6 +12,7 @@ from netinfer_web import current
 from netinfer_web.access import HEALTH
 
 routes = Blueprint("server", __name__)
+_SPOOLED_BYTES = 64 * 2**20
 
 
 @routes.get(HEALTH)
@@ -52,7 +53,8 @@ def download_run(run_id: str) -> Response | tuple[dict[str, str], int]:
     if not store.has_result(key):
         return {"error": "This run has no result."}, 404
     name = f"netinfer-run-{run_id[-8:]}"
-    file = tempfile.TemporaryFile(dir=store.folder / "transient")  # noqa: SIM115 (Flask closes it)
+    # In memory if it can be, so that runs can be taken off a full disk. Flask closes it.
+    file = tempfile.SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115
     with zipfile.ZipFile(file, "w") as archive:
         for part in (RECORD, ARRAYS):
             archive.write(store.result_folder(key) / part, f"{name}/{part}")

@@ -51,7 +51,7 @@ def run_panel(spec: RunSpec | None, run_id: str | None = None) -> html.Div:
 
 def _opening_status(spec: RunSpec | None, run_id: str | None) -> Status:
     try:
-        run_id = run_id or (spec and _unasked(spec))
+        run_id = run_id or (_unasked(spec) if spec else None)
         return current.jobs().status(current.entry(run_id)) if run_id else Status("idle")
     except Exception as error:
         return Status("failed", cause=str(explained(error)))

@@ -1,24 +1,43 @@
 """Importing this module makes a process fit to compute. Only workers and their parent import it."""
 
-import os
-from contextlib import suppress
-
-# Before NumPy loads: each worker has one core, and a process with BLAS threads cannot fork safely.
-os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
-
 import gc
+import os
+import signal
+import threading
+from contextlib import suppress
 
 import psutil
 
-from netinfer_core.runs.warm import warm_up
 
-# An example that fails here fails again as a job, where it is reported.
-with suppress(Exception):
-    warm_up()
-# Pages and lessons come first. At the very lowest priority, any other program would starve jobs.
-if psutil.WINDOWS:
-    psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
-else:
-    os.nice(10)
-# A collection in a forked worker would copy every page that it shares with its parent.
-gc.freeze()
+def _end_if_orphaned(parent: int, warm: threading.Event) -> None:
+    while not warm.wait(0.2):
+        if os.getppid() != parent:
+            os._exit(1)
+
+
+def _prepare() -> None:
+    # Ctrl+C reaches the whole process group, and it is for the server to stop its workers.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Before NumPy loads: a worker has one core, and a process with BLAS threads cannot fork safely.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    # Compiling can take a minute, and must not outlive a server that is stopped meanwhile.
+    warm = threading.Event()
+    watcher = threading.Thread(target=_end_if_orphaned, args=(os.getppid(), warm))
+    watcher.start()
+    # An example that fails here fails again as a job, where it is reported.
+    with suppress(Exception):
+        from netinfer_core.runs.warm import warm_up
+
+        warm_up()
+    warm.set()
+    watcher.join()
+    # Pages and lessons come first. At the very lowest priority, any other program starves jobs.
+    if psutil.WINDOWS:
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
+    # A collection in a forked worker would copy every page that it shares with its parent.
+    gc.freeze()
+
+
+_prepare()
