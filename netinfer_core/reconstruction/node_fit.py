@@ -68,7 +68,7 @@ class NodeFit:
     """A node's `coefficients` (its parameters, then its possible links) and noise variances.
 
     No measurement variance goes below `rounding`. `slope` is the mean of ∂F/∂x in the first
-    variable, and `process_freedom` the degrees of freedom behind `process`. `moved` and
+    variable, and `noise_sums` are the last from `kalman.smooth`. `moved` and
     `noise_moved` are how far the last round took things, in standard errors.
     """
 
@@ -78,9 +78,9 @@ class NodeFit:
     process: Array
     rounding: Array
     slope: float = 0.0
-    process_freedom: float = 0.0
     moved: float = np.inf
     noise_moved: float = np.inf
+    noise_sums: Array = field(init=False)
     checks: residuals.Checks = field(init=False)
 
     def refine(self, now: Round) -> tuple[Array, Array, Array]:
@@ -91,6 +91,8 @@ class NodeFit:
         steps, equations = now.rows.terms.problem.samples.steps, self._equations(now)
         path, offsets, missing, forcing, slopes = equations[:5]
         self.slope = slopes[:, 0, 0].mean()
+        driven_by_noise = now.instruments is not None and path.shape[1] == 1
+        memory = np.exp(min(self.slope * steps.max(), 0)) if driven_by_noise else 1.0
         for attempt in range(NOISE_UPDATES):
             doubt, process, gains = self._noise(now, equations)
             if not attempt:
@@ -101,9 +103,9 @@ class NodeFit:
             absorbed = kalman.smooth(probe, 0 * offsets, steps, doubt, process, *gains)[2]
             sums = noise.restricted(sums, absorbed, len(self.coefficients))
             self.measurement, self.process, changed = noise.update(
-                self.measurement, self.process, sums
+                self.measurement, self.process, sums, 1 if attempt else memory
             )
-            self.process_freedom = sums[2].sum()
+            self.noise_sums = sums
             self.measurement = np.maximum(self.measurement, self.rounding)
             self.noise_moved += changed
             if changed < 3:

@@ -37,21 +37,38 @@ def restricted(sums: Array, absorbed: Array, fitted: int) -> Array:
     return restored
 
 
-def pooled(process: Array, freedom: Array, variance: Array) -> Array:
+def pooled(process: Array, sums: Array, variance: Array) -> Array:
     """Raise each `process[node, variable]` towards the network's, as far as it is in doubt.
 
     A level that comes out too low by chance would make a node's errors far too small.
     """
     usual = np.median(process / variance.clip(1e-300), axis=0) * variance
-    doubt = BORROWED_FREEDOM / (BORROWED_FREEDOM + freedom[:, None])
+    doubt = BORROWED_FREEDOM / (BORROWED_FREEDOM + sums[2].sum(axis=1, keepdims=True))
     return process + doubt**2 * np.maximum(usual - process, 0)
 
 
-def update(measurement: Array, process: Array, sums: Array) -> tuple[Array, Array, float]:
+def needed(measurement: Array, sums: Array) -> Array:
+    """Lower `measurement[node, variable]` where neither the node nor the network shows any.
+
+    A variance cannot err downwards from zero, so fitting one that is absent biases the rest.
+    """
+    squares, noise = np.maximum(sums[3:], 1e-300)
+    # Beside strong process noise, this is the variance that the data asks for, in standard errors.
+    share = noise / (sums[2] + noise)
+    evidence = (squares - noise + noise * share / 2) / np.sqrt(noise * share).clip(1e-150)
+    absent = (evidence.mean(axis=0) < 3 / np.sqrt(len(evidence))) & (evidence < 3) & (share < 0.3)
+    return np.where(absent, measurement / 100, measurement)
+
+
+def update(
+    measurement: Array, process: Array, sums: Array, memory: float
+) -> tuple[Array, Array, float]:
     """Take a scoring step on the likelihood, given the sums from `kalman.smooth`.
 
     The information is that of a random walk seen through noise, with the same shares of the
-    degrees of freedom. The last value returned is the size of the step in standard errors.
+    degrees of freedom. A node that keeps only the share `memory` of its state over a step has
+    less, since its decay can mimic measurement noise. The last value returned is the size of the
+    step in standard errors.
     """
     walk_squares, walk_expected, walk, noise_squares, noise = np.maximum(sums, 1e-300)
     walk_score = (walk_squares / walk_expected - 1) * walk
@@ -62,10 +79,13 @@ def update(measurement: Array, process: Array, sums: Array) -> tuple[Array, Arra
     # The process noise that is known, from the neighbours, is in `level` but cannot be lowered.
     level = walk / walk_expected
     least_walk = -(1 - LARGEST_FALL) * process / level
-    walk_step = noise_step = np.zeros_like(walk)
-    for _ in range(8):
-        walk_step = np.maximum((walk_score - both * noise_step) / walk_information, least_walk)
-        noise_step = (noise_score - both * walk_step) / noise_information
-        noise_step = np.clip(noise_step, LARGEST_FALL - 1, 100)
-    moved = walk_information * walk_step**2 + noise_information * noise_step**2
+    tied = both / walk_information
+    alone = np.maximum(noise_information - tied * both, 0.1 * noise_information)
+    alone *= max(memory**2, 0.15)
+    noise_step = np.clip((noise_score - tied * walk_score) / alone, LARGEST_FALL - 1, 100)
+    walk_step = walk_score / walk_information - tied * noise_step
+    held = np.clip((noise_score - both * least_walk) / noise_information, LARGEST_FALL - 1, 100)
+    noise_step = np.where(walk_step < least_walk, held, noise_step)
+    walk_step = np.maximum(walk_step, least_walk)
+    moved = walk_information * (walk_step + tied * noise_step) ** 2 + alone * noise_step**2
     return measurement * (1 + noise_step), process + level * walk_step, np.sqrt(moved.max() / 2)

@@ -96,14 +96,15 @@ class ReconstructionSettings(Settings):
     ) -> tuple[Problem, Callable[[Problem, Estimates], Reconstruction]]:
         """Return the estimator's problem, and what judges the estimates of it or of a part."""
         # SciPy loads only when there is something to fit.
-        from netinfer_core.reconstruction import history
+        from netinfer_core.reconstruction import delay_scan, history
 
         if len(runs[0].names) > MAX_NODES:
             raise NetinferError(f"At most {MAX_NODES} nodes can be reconstructed. Leave some out.")
         model = self._model_for(runs[0])
         coupling = model.coupling_or_default(self.coupling)
         problem = self._pose(runs, model.dynamics(coupling), coupling)
-        delay, scan = (self.delay or ScannedDelay()).choose(partial(history.scan, problem))
+        scanner = partial(delay_scan.scan, problem, self.estimator)
+        delay, scan = (self.delay or ScannedDelay()).choose(scanner)
 
         def conclude(part: Problem, estimates: Estimates) -> Reconstruction:
             found = self._conclude(part, estimates, model, coupling)
@@ -153,11 +154,11 @@ class ReconstructionSettings(Settings):
             links = coupling.terms(dynamics.variables[0])
             for name, term in coupling.own_terms(dynamics.variables[0]).items():
                 if _is_new(term, dynamics):
-                    dynamics = _with_term(dynamics, term, f"coupling's {name}")
+                    dynamics = dynamics.with_term(term, f"coupling's {name}")
         if self.symmetric and len(links) > 1:
             raise NetinferError("Symmetry needs one weight a link, not an expansion.", "symmetric")
         if samples.inputs is not None:
-            dynamics = _with_term(dynamics, symbol(INPUT), "input gain" * self.fit_input_gain)
+            dynamics = dynamics.with_term(symbol(INPUT), "input gain" * self.fit_input_gain)
         return Problem(dynamics, links, samples, self._possible(samples.names))
 
     def _possible(self, names: Sequence[str]) -> Array:
@@ -217,14 +218,6 @@ class ReconstructionSettings(Settings):
             measurement_noise=found.measurement_noise,
             process_noise=found.process_noise,
         )
-
-
-def _with_term(dynamics: Dynamics, term: Expression, parameter: str) -> Dynamics:
-    """Add a term to the coupled equation, times an unknown `parameter` if that has a name."""
-    drift = list(dynamics.drift)
-    drift[dynamics.driven] += symbol(parameter) * term if parameter else term
-    unknown = (*dynamics.unknown, parameter) if parameter else dynamics.unknown
-    return replace(dynamics, drift=tuple(drift), unknown=unknown)
 
 
 def _is_new(term: Expression, dynamics: Dynamics) -> bool:

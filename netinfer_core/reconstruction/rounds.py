@@ -47,7 +47,8 @@ def settle(problem: Problem) -> tuple[Estimates, list[NodeFit], Round | None]:
     changes = np.diff(rows.terms.states[:, :, problem.dynamics.driven], axis=0)[taken[:-1]]
     rate = np.sqrt(np.mean(changes**2, axis=0)) / steps[taken].mean()
     clean = CLEAN if steps.max() < 1.5 * steps[taken].min() else CLEAN_UNEVEN
-    if np.median(start.residual_size[:, problem.dynamics.driven] - clean * rate) <= 0:
+    left = start.residual_size[:, problem.dynamics.driven]
+    if samples.complete.all() and np.median(left - clean * rate) <= 0:
         return start, [], None
     with stage("Fitting the noise", 0.15, 1):
         fits, last, jagged = _refine(rows, start)
@@ -111,10 +112,7 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
         for node, node_fit in enumerate(fits):
             report(1 - 0.6 ** (number + node / len(fits)))
             filtered[:, node], smoothed[:, node], doubt[:, node] = node_fit.refine(now)
-        levels = np.array([fit.process for fit in fits])
-        freedom = np.array([fit.process_freedom for fit in fits])
-        for node_fit, level in zip(fits, noise.pooled(levels, freedom, variance), strict=True):
-            node_fit.process = level
+        _share_noise(fits, variance)
         lag, lag_moved = _next_lag(lag, fits, typical_step)
         moved, noise_moved = np.quantile([(f.moved, f.noise_moved) for f in fits], 0.9, axis=0)
         # While the steps shrink fast, the next one can be foretold to be negligible.
@@ -123,6 +121,16 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
             break
         before = max(moved, 1e-9)
     return fits, now, jagged
+
+
+def _share_noise(fits: list[NodeFit], variance: Array) -> None:
+    """Let the whole network settle the noise levels that a single node leaves in doubt."""
+    sums = np.stack([fit.noise_sums for fit in fits], axis=1)
+    process = noise.pooled(np.array([fit.process for fit in fits]), sums, variance)
+    measurement = noise.needed(np.array([fit.measurement for fit in fits]), sums)
+    for node, node_fit in enumerate(fits):
+        node_fit.process = process[node]
+        node_fit.measurement = np.maximum(measurement[node], node_fit.rounding)
 
 
 def _bounds(states: Array) -> tuple[Array, Array]:
@@ -162,8 +170,9 @@ def _first_fits(rows: Rows, start: Estimates) -> list[NodeFit]:
     # Weights that are mostly noise would exaggerate the noise that sources pass on.
     standing = start.links**2 > np.einsum("ijaa->ija", start.link_covariance)
     links = np.where(standing, start.links, 0)
-    rounding = (1e-13 * np.abs(terms.states).max(axis=0)).clip(1e-100) ** 2
+    rounding = (1e-13 * np.abs(terms.states).max(axis=0)).clip(1e-30) ** 2
     measurement = np.maximum(measurement, rounding)
+    process = np.maximum(process, rounding / problem.samples.steps.sum())
     return [
         NodeFit(
             i,
