@@ -80,7 +80,9 @@ class Walker:
             return _matlab_array(item)
         if h5py.check_string_dtype(item.dtype):
             return Stored(item.shape, lambda: _strings(item), True)
-        if h5py.check_vlen_dtype(item.dtype):
+        if (inner := h5py.check_vlen_dtype(item.dtype)) is not None:
+            if inner.kind not in "iuf" or inner.itemsize == 1:
+                return None  # No spike times, and a damaged string of this type crashes HDF5.
             limits.check(item.size, limits.MOST_UNITS, "units")
             return [Stored.of(np.asarray(row)) for row in item[...].flat]
         limits.check(item.dtype.itemsize, 2**16, "bytes in one value")

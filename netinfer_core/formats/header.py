@@ -53,7 +53,7 @@ def find_header(rows: list[Row]) -> Header:
     def is_data(row: Row) -> bool:
         cells = [cell for cell, is_numeric in zip(row, numeric, strict=False) if is_numeric]
         words, numbers = sum(map(is_word, cells)), sum(map(is_number, cells))
-        return not is_comment(row) and (numbers > words or not any(numeric))
+        return not is_comment(row) and (numbers > words or not any(numeric) or _is_gap(row))
 
     top = filled[:_SEARCHED]
     place = _named_for_roles(top, width)
@@ -113,10 +113,14 @@ def _named_for_roles(top: list[tuple[int, Row]], width: int) -> int | None:
     return best if is_sure else None
 
 
+def _is_gap(row: Row) -> bool:
+    return all(cell.casefold() in ("", "nan", "na") for cell in row)
+
+
 def _is_units(row: Row) -> bool:
     """Say whether a row gives the columns' units, as in "s, mV, mV"."""
     cells = [cell for cell in row if cell]
-    if any(map(is_number, cells)) or any(role_of(cell) == "time" for cell in cells):
+    if _is_gap(row) or any(map(is_number, cells)) or any(role_of(cell) == "time" for cell in cells):
         return False
     bracketed = all(cell[0] in "([" for cell in cells)
     repeats = len(set(cells)) == 1 < len(cells)

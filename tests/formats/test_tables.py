@@ -186,6 +186,11 @@ def test_noisy_phases_are_asked_about(saved):
     assert refusal(saved(csv(pd.DataFrame(phases, columns=[*"abc"])))).setting == "kind"
 
 
+def test_a_gap_in_the_first_row_keeps_its_place(saved):
+    run = ni.load(saved("a,b\nNaN,NaN\n1.5,-2.5\n0.5,3.25\n-1.25,1.5\n"))
+    assert run.names == ("a", "b") and np.isnan(run.values[0]).all() and len(run.times) == 4
+
+
 def test_inputs_and_dots_in_names(saved):
     run = ni.load(saved(csv(SIGNALS.assign(**{"b.input": TIMES}))))
     assert (run.inputs[:, 1] == TIMES).all() and not run.inputs[:, 0].any()
