@@ -1,12 +1,12 @@
 """A model and a coupling joined: all that simulators and estimators need to know of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction.expressions import Expression
+from netinfer_core.reconstruction.expressions import Expression, symbol
 from netinfer_core.reconstruction.latex import latex, latex_factor, latex_name
 from netinfer_core.reconstruction.splitting import Products, linear_terms, separate
 
@@ -42,6 +42,13 @@ class Dynamics:
     def products(self) -> Products | None:
         """The coupling as a sum of products u(target) · v(source), or None if it is not one."""
         return separate(self.coupling)
+
+    def with_term(self, term: Expression, parameter: str) -> "Dynamics":
+        """Add a term to the coupled equation, times an unknown `parameter` if that has a name."""
+        drift = list(self.drift)
+        drift[self.driven] += symbol(parameter) * term if parameter else term
+        unknown = (*self.unknown, parameter) if parameter else self.unknown
+        return replace(self, drift=tuple(drift), unknown=unknown)
 
     def evaluate(self, expression: Expression, states: Array, /, **parameters: Array) -> Array:
         """Evaluate a formula of one node on `states[..., variable]`."""

@@ -1,4 +1,4 @@
-"""Delayed links in trajectories: reading the sources' past, and scanning for the delay."""
+"""Delayed links in trajectories: reading the sources' past from the samples."""
 
 from dataclasses import replace
 
@@ -6,21 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netinfer_core.base.errors import NetinferError
-from netinfer_core.base.progress import tracked
-from netinfer_core.reconstruction import filling, stencils
-from netinfer_core.reconstruction.delays import DelayScan
-from netinfer_core.reconstruction.rows import Rows
+from netinfer_core.reconstruction import stencils
 from netinfer_core.reconstruction.samples import Samples
-from netinfer_core.reconstruction.terms import Problem, Terms
+from netinfer_core.reconstruction.terms import Problem
 
 #: The past is read from a polynomial through this many samples.
 POINTS = 6
-#: A scan left open tries this many delays. None tries more than the limit.
-USUAL_CANDIDATES, MOST_CANDIDATES = 120, 5000
-#: A scan fits this many nodes, on at least this many samples if the record has them.
-PROBES, SAMPLES = 16, 3000
-#: The deepest few dips are each searched, as an oscillation gives several.
-DIPS = 3
 
 
 def delayed(problem: Problem, delay: float) -> Problem:
@@ -29,10 +20,11 @@ def delayed(problem: Problem, delay: float) -> Problem:
         return problem
     if problem.dynamics.discrete and delay != round(delay):
         raise NetinferError("The delay of a map is a whole number of iterations.", "delay")
-    return replace(problem, samples=_with_history(problem.samples, delay, delay))
+    return replace(problem, samples=with_history(problem.samples, delay, delay))
 
 
-def _with_history(samples: Samples, delay: float, skipped: float) -> Samples:
+def with_history(samples: Samples, delay: float, skipped: float) -> Samples:
+    """Add the past of every sample, and take no step in the `skipped` start of a stretch."""
     steps, times = samples.steps, np.arange(len(samples.steps))
     first, last = stencils.stretches(steps)
     clock = np.append(0, steps.cumsum()[:-1])
@@ -61,100 +53,3 @@ def _with_history(samples: Samples, delay: float, skipped: float) -> Samples:
         (weights[used], columns[used], np.append(0, widths.cumsum())), shape=(len(steps),) * 2
     )
     return replace(samples, steps=np.where(usable, steps, 0.0), history=history)
-
-
-def scan(problem: Problem, shortest: float, longest: float | None) -> DelayScan:
-    """Try delays on a grid as fine as the signals call for, then narrow down the best."""
-    from scipy.optimize import minimize_scalar
-
-    samples = filling.bridgeable(problem.samples)
-    samples = replace(samples, states=filling.filled(samples))
-    problem = replace(problem, samples=samples)
-    problem.require(np.count_nonzero(samples.steps))
-    step = float(np.median(samples.steps[samples.steps > 0]))
-    first, last = stencils.stretches(samples.steps)
-    span = step * (last - first).max()
-    stride = 1 if problem.dynamics.discrete else _stride(problem, step, span)
-    if longest is None:
-        longest = shortest + min(USUAL_CANDIDATES * stride * step, max(span - shortest, 0) / 3)
-    if (longest - shortest) / (stride * step) > MOST_CANDIDATES:
-        message = f"That scan would try over {MOST_CANDIDATES:,} delays. Narrow its range."
-        raise NetinferError(message, "delay.longest")
-    grid = np.arange(np.ceil(shortest / step - 1e-6), longest / step + 1e-6, stride) * step
-    if not problem.dynamics.discrete:
-        grid = np.union1d(grid[(grid > shortest) & (grid < longest)], [shortest, longest])
-    if len(grid) < 2:
-        raise NetinferError("There are too few delays to scan. Widen the range.", "delay")
-
-    trial = _Trial(problem, longest, stride)
-    coarse = np.array([trial.squares(delay) for delay in tracked(grid, "Scanning delays")])
-    padded = np.pad(coarse, 1, constant_values=np.inf)
-    dips = np.flatnonzero((coarse <= padded[:-2]) & (coarse <= padded[2:]))
-    for dip in () if problem.dynamics.discrete else dips[np.argsort(coarse[dips])[:DIPS]]:
-        # Counted in steps from the dip, since the search's tolerance is partly relative.
-        minimize_scalar(
-            lambda shift, middle=grid[dip]: trial.squares(middle + shift * step),
-            bounds=(grid[np.clip([dip - 1, dip + 1], 0, len(grid) - 1)] - grid[dip]) / step,
-            options={"xatol": 1e-5},
-        )
-    tried = trial.tried
-    best = min(tried, key=tried.__getitem__)
-    near = [delay for delay in tried if (tried[delay] - tried[best]) * trial.freedom < 4.5]
-    return DelayScan.of(tried, best, max(abs(delay - best) for delay in near))
-
-
-def _stride(problem: Problem, step: float, span: float) -> int:
-    """Return the most samples by which a delay can be wrong and still give similar terms."""
-    samples, stride = _start(problem.samples, SAMPLES), 1
-    while 8 * stride * step < min(span, SAMPLES * step):
-        shift = 2 * stride * step
-        now, late = (
-            Terms(replace(problem, samples=past), past.states, past.inputs).links(0)
-            for past in (samples, _with_history(samples, shift, shift))
-        )
-        if not np.mean((late - now) ** 2) < 0.3 * now.var(axis=0).mean():
-            break
-        stride *= 2
-    return stride
-
-
-def _start(samples: Samples, steps: int, skipped: float = 0.0) -> Samples:
-    """Keep as much of the record as gives so many steps after the skipped start of each stretch."""
-    useful = _with_history(samples, skipped, skipped).steps > 0
-    return samples.only(np.append(0, useful.cumsum()[:-1]) <= steps)
-
-
-class _Trial:
-    """Quick fits of a few nodes, on the same rows whatever the delay."""
-
-    def __init__(self, problem: Problem, longest: float, stride: int):
-        unknowns = int(problem.unknowns.max())
-        self._samples = _start(problem.samples, max(SAMPLES, 8 * stride * unknowns), longest)
-        self._problem, self._longest = problem, longest
-        steps = _with_history(self._samples, longest, longest).steps
-        stencil = stencils.each_step(steps, POINTS, problem.dynamics.discrete)
-        problem.require(len(stencil) - 1, " The start of each run, up to the delay, is not used.")
-        # Sums over windows keep the signal, and cancel most of the noise of differences.
-        width = 1 if problem.dynamics.discrete else min(4 * stride, len(stencil) // (8 * unknowns))
-        rows = np.arange(len(stencil))
-        sums = csr_array((np.ones(len(rows)), (rows // max(width, 1), rows)))
-        self._stencil = stencils.Stencil(sums @ stencil.change, sums @ stencil.average)
-        receivers = np.flatnonzero(problem.possible.any(axis=1))
-        if not receivers.size:
-            raise NetinferError("No link is possible, so there is no delay to find.", "delay")
-        self._probes = receivers[:: -(-len(receivers) // PROBES)]
-        self.freedom = len(self._probes) * (len(self._stencil) - unknowns)
-        #: The mean logarithm of the residual, by delay.
-        self.tried: dict[float, float] = {}
-
-    def squares(self, delay: float) -> float:
-        """Return the typical sum of squared residuals, which is a parabola near its least."""
-        samples = _with_history(self._samples, delay, self._longest)
-        problem, logs = replace(self._problem, samples=samples), []
-        rows = Rows(Terms(problem, samples.states, samples.inputs), self._stencil)
-        for node, table in zip(self._probes, rows.tables(self._probes), strict=True):
-            rounding = 1e-12 * np.linalg.norm(table[:, -1]) + 1e-100
-            corner = problem.unknowns[node]
-            logs.append(np.log(abs(np.linalg.qr(table, mode="r")[corner, corner]) + rounding))
-        self.tried[float(delay)] = float(np.mean(logs))
-        return float(np.exp(2 * np.mean(logs)))
