@@ -14,6 +14,9 @@ ADD, SUBTRACT, SCALE, MULTIPLY, DIVIDE, MIX, TARGETS, SOURCES, COLLECT = range(9
 POWER, SIN, COS, TAN, TANH, ARCTAN, EXP, LOG, SQRT, ABS, SIGN = range(9, 20)
 FINISHED, DIVERGED, STALLED = range(3)
 
+#: Where each target's links start, their sources and weights, and the matrix if it is dense.
+Links = tuple[Array, Array, Array, Array]
+
 _LARGEST = 1e15
 
 
@@ -50,7 +53,7 @@ def _add_product(memory: Array, out: int, first: int, last: int, factor: float, 
 
 
 @njit(cache=True, nogil=True, fastmath={"contract", "reassoc"})
-def _mix(memory: Array, out: int, first: int, links: tuple[Array, Array, Array, Array]) -> None:
+def _mix(memory: Array, out: int, first: int, links: Links) -> None:
     starts, sources, weights, dense = links
     for i in range(len(starts) - 1):
         total = 0.0
@@ -64,9 +67,7 @@ def _mix(memory: Array, out: int, first: int, links: tuple[Array, Array, Array, 
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _extend(
-    program: Array, exponents: Array, memory: Array, k: int, links: tuple[Array, ...]
-) -> None:
+def _extend(program: Array, exponents: Array, memory: Array, k: int, links: Links) -> None:
     """Give every register its coefficient of order k, from the lower ones."""
     starts, sources, weights, _ = links
     for line in range(len(program)):
@@ -140,7 +141,7 @@ def advance(
     exponents: Array,
     memory: Array,
     rates: Array,
-    links: tuple[Array, Array, Array, Array],
+    links: Links,
     state: Array,
     edges: Array,
     forcing: Array,

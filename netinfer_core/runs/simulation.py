@@ -38,9 +38,10 @@ class Simulation(Source, SimulationSettings, kind="simulation", label="Simulated
         if self.delay or self.model.time == "discrete":
             a_unit = 4 * max(self.model.example.sampling_rate, 1 / (self.delay or 1))
             terms, term = a_unit * (simulated + 4 * self.delay), term + SECONDS_AN_EVALUATION
+        copies = 2 if self.measurement_noise else 1.2
         return Cost(
             terms * term + _SECONDS_A_VALUE * values,
-            8 * (2 * values + 3 * self.nodes**2 + 4 * links),
+            8 * (copies * values + 3 * self.nodes**2 + 4 * links),
             "the size, the observation time or the sampling rate",
         )
 
