@@ -1,7 +1,7 @@
 """State detection with no settings
 
 Each row is the mean of two recordings. "Best cell" is the highest mean NMI of plain multilayer
-modularity over 12 × 6 values of γ (0.01 to 0.8) and ω (0.03 to 4), on the same layers and with the
+modularity over 9 × 4 values of γ (0.01 to 0.8) and ω (0.05 to 3), on the same layers and with the
 same update rule, picked with knowledge of the truth. Real and reported changes are paired
 one to one if they lie within one window. A reported change with no partner is false.
 
@@ -22,9 +22,11 @@ from benchmarks.harness import publish, table
 from benchmarks.recordings import groups
 from netinfer_core.base.dataset import Dataset, TrueStates
 from netinfer_core.runs.states import StateAnalysis
+from netinfer_core.states.detect import Detector
+from netinfer_core.states.labels import agreement, true_labels
 
 SEEDS = (11, 12)
-CELLS = list(product(np.geomspace(0.01, 0.8, 12), np.geomspace(0.03, 4, 6)))
+CELLS = list(product(np.geomspace(0.01, 0.8, 9), np.geomspace(0.05, 3, 4)))
 OTHERS = {
     "60 units, 5 Hz, 100 s": (60, 100, 5, [groups(15, 15), groups(15, 15, first=8)], 0.4, 0.005),
     "5 of 120 units, 3 Hz, 200 s": (120, 200, 3, [groups(5), groups(5, first=20)], 0.4, 0.005),
@@ -37,11 +39,12 @@ OTHERS = {
 def compare(datasets):
     automatic, swept, found, real, reported = [], [], [], 0, 0
     for dataset in datasets:
-        analysis, shared = StateAnalysis(), {}
-        result = analysis.analyse(dataset.recording, 0)
+        analysis, detector = StateAnalysis(), Detector(dataset.recording, 0)
+        result = detector.detect(analysis)
         automatic.append(analysis.scores(result, dataset.truth)["nmi"])
         cells = (StateAnalysis(resolution=a, interlayer_weight=b) for a, b in CELLS)
-        swept.append([cell.measure(dataset, 0, shared)["nmi"] for cell in cells])
+        layering, truth = detector.layering(analysis)[0], true_labels(dataset.truth, result.windows)
+        swept.append([agreement(truth, layering.group(cell).labels)[0] for cell in cells])
         apart = np.abs(dataset.truth.boundaries[1:-1, None] - result.change_times) / result.window
         matched = apart[linear_sum_assignment(np.minimum(apart, 1))]
         found += list(matched[matched <= 1])

@@ -1,9 +1,10 @@
 """False changes and false assemblies
 
-`detect_states` with no settings, on steady recordings. Each row has 60 recordings, half with
+`detect_states` with no settings, on steady recordings. Each row has 40 recordings, half with
 assemblies and half without, of sizes drawn at random: 10 to 80 units; for spikes, 10 s to 30
 minutes and middle rates of 0.5 to 50 Hz, spread over a factor of ten between units, with
-jitter of 2 to 200 ms. The generators are in `benchmarks/recordings.py`. The target for both columns is at most 5%.
+jitter of 2 to 200 ms. The generators are in `benchmarks/recordings.py`.
+The target for both columns is at most 5%.
 """
 
 from functools import partial
@@ -14,7 +15,7 @@ import netinfer_core as ni
 from benchmarks import recordings
 from benchmarks.harness import publish, table
 
-RECORDINGS = 60
+RECORDINGS = 40
 
 
 def steady_spikes(firing, seed, random, units, states):

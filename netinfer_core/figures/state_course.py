@@ -145,7 +145,7 @@ def change_scores(scene: Scene, view: View) -> go.Figure:
     return theme.figure(
         [*_scores(scene), ranks],
         xaxis=scene.time_axis(view),
-        yaxis=theme.axis("Change score (1 = edge of the band)", range=[0, 1.15 * top]),
+        yaxis=theme.axis("Change score (× band)", range=[0, 1.15 * top]),
         legend={"yref": "container", "y": 0, "yanchor": "bottom"},
         shapes=marks.epoch_bands(scene.dataset.epochs),
     )
@@ -200,7 +200,13 @@ def weakened_links(scene: Scene, view: View) -> go.Figure:
         "marker": {"color": theme.ORANGE, "size": 5 if len(rows) < 400 else 3, "symbol": "diamond"},
         "hovertemplate": "weakened at %{x:.5g}<extra></extra>",
     }
-    rates = _measured(scene, result.rates, result.rate_name, colorscale=theme.MAGNITUDE)
+    rates = _measured(
+        scene,
+        result.rates,
+        result.rate_name,
+        zmax=float(result.rates.max()) or 1,
+        colorscale=theme.MAGNITUDE,
+    )
     return _along_time(scene, view, [rates, links], showlegend=True)
 
 

@@ -154,7 +154,7 @@ def scale_search(scene: Scene, view: View) -> go.Figure:
     """The synchrony at each time scale tried."""
     search = scene.result.scale_search
     assert search
-    across, up = scene.timed("Time scale σ"), "Synchrony above chance (SD)"
+    across, up = scene.timed("Time scale σ"), "Synchrony (× chance noise)"
     return _search(search.scales, search.evidence, scene.result.time_scale, across, up)
 
 

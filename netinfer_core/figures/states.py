@@ -51,8 +51,8 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
         add("Result", course.detected, "Detected communities", caption, 6, **by_row)
 
     caption = (
-        "The contrast between before and after each time. The band holds the highest score of "
-        f"{1 - result.settings.significance:.1%} of recordings whose blocks of time are permuted."
+        "The contrast between before and after each time. Recordings whose blocks of time are "
+        f"permuted leave the band anywhere with a chance of at most {result.settings.significance:g}."
     )
     add("Changes", course.change_scores, "Change score", caption)
     caption = "Strength is the contrast just around a change, in standard deviations of noise."

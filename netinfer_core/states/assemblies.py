@@ -27,6 +27,7 @@ from netinfer_core.states.updates import UpdateRule
 
 _WEIGHTS_FOR_CONSENSUS = 2e7
 _FEWEST_RUNS, _MOST_RUNS = 3, 12
+_NEARLY_BEST = 0.995
 _SINGLE_RUN = SingleRun()
 
 
@@ -75,7 +76,7 @@ class Layering:
             with progress.stage("Choosing γ and ω", 0, 0.6):
                 resolution, search = self._search(problem, settings, updates)
             reason = (
-                f"Of {len(search.evidence)} values, this gives the assemblies with most evidence."
+                f"Of {len(search.evidence)} values, this gives assemblies with about the most evidence."
                 if search.evidence.any()
                 else "No value gives an assembly that chance could not."
             )
@@ -146,7 +147,9 @@ class Layering:
             if max(evidence[-2:]) < 0.9 * max(evidence):
                 break
         search = ResolutionSearch(resolutions[: len(evidence) - 1], np.array(evidence[1:]))
-        best = np.flatnonzero(search.evidence >= 0.9995 * search.evidence.max())
+        best = np.flatnonzero(search.evidence >= _NEARLY_BEST * search.evidence.max())
+        # Too high a γ loses members for good, whereas the filter mends one that is a little low.
+        best = best[best >= search.evidence.argmax()]
         return float(resolutions[best[len(best) // 2]]), search
 
     def _interlayer(self, problem: Multilayer, settings: StateSettings, resolution: float) -> float:

@@ -5,6 +5,7 @@ That keeps the synchrony, destroys the order in time, and holds the error rate f
 recording. The stretches between the changes found are then searched in the same way.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -76,9 +77,11 @@ def _level(significance: float, changes: int) -> float:
     return significance if changes <= 1 else max(significance / 2, 1 / (1 + SURROGATES))
 
 
-def _split(scans: list[Scan], significance: float, most: int) -> list[float]:
+def _split(
+    scans: list[Scan], significance: float, most: int, known: Sequence[float] = ()
+) -> list[float]:
     """Return the ends of the recording, and boundaries for as long as the best is significant."""
-    boundaries = scans[0].edges[[0, -1]].tolist()
+    boundaries = sorted([*scans[0].edges[[0, -1]].tolist(), *known])
     for count in range(1, most + 1):
         peaks = (_peak(scans, *span) for span in pairwise(boundaries))
         p_value, _, time = min(peaks, key=lambda peak: (peak[0], -peak[1]))
@@ -93,12 +96,14 @@ def _around(boundaries: list[float]) -> list[tuple[float, float]]:
     return list(zip(boundaries[:-2], boundaries[2:], strict=True))
 
 
-def memoryless_scan(features: Features, random: np.random.Generator) -> Scan:
+def memoryless_scan(
+    features: Features, random: np.random.Generator, known: Sequence[float] = ()
+) -> Scan:
     """Lengthen the blocks until, between the apparent changes, they no longer hold a memory."""
     scan = Scan(features.edges, features.products(), int(len(features.values) >= 32), random)
     while (blocks := len(scan.products)) >= 2 * _FEWEST_BLOCKS:
         most = blocks // _BLOCKS_A_CHANGE
-        boundaries = _split([scan], 0.01, most + 1)
+        boundaries = _split([scan], 0.01, most + 1 - len(known), known)
         next_door, further = scan.lagged(boundaries)
         if len(boundaries) - 2 <= most and next_door < 0.15 and further < 2.5:
             break
@@ -144,12 +149,12 @@ def find_changes(
 
 
 def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
-    """Return the contrast at a time, as a multiple of what a tenth of surrogates reach anywhere."""
+    """Return the contrast at a time, as a multiple of what a twentieth of surrogates reach anywhere."""
     stretch = scan.stretch(start, stop)
     if not stretch.contrast.any():
         return 0.0
     nearest = np.argsort(np.abs(stretch.times - time))[:3]
-    return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.9), 0.1))
+    return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.95), 0.1))
 
 
 def _sides(features: Features, start: float, time: float, stop: float) -> tuple[Array, Array]:

@@ -74,10 +74,12 @@ def rate_features(activity: Activity) -> list[Features]:
 
 
 def synchrony_features(activity: Activity, scale: float) -> list[Features]:
-    """Return four views of the weights, each best for another kind of change.
+    """Return up to four views of the weights, each best for another kind of change.
 
     They are all pairs; each unit's ties to the leading patterns, for units that move; the ties
     between patterns, for large, weak assemblies; and the strongest pairs, for small ones.
+    Only what stands above chance is singled out: picked noise is larger where rates are higher,
+    and would make a change of rate look like one of synchrony.
     """
     activity = activity.innovations()
     edges, count = activity.blocks(scale), len(activity.names)
@@ -85,7 +87,7 @@ def synchrony_features(activity: Activity, scale: float) -> list[Features]:
     whole = (whole + whole.T) / 2
     first, second, strong = _pairs(_standing(activity, whole, scale))
     upper, lower = first * count + second, second * count + first
-    patterns = _patterns(whole)
+    patterns = _patterns(whole, isinstance(activity, Correlated))
     between = np.triu_indices(patterns.shape[1])
 
     def of_block(start: float, stop: float) -> Array:
@@ -109,7 +111,9 @@ def synchrony_features(activity: Activity, scale: float) -> list[Features]:
         )
 
     pairs, ties = len(upper), len(upper) + patterns.size
-    found = [part(0, pairs, pairs), part(pairs, ties, count), part(ties, values.shape[1], 1)]
+    found = [part(0, pairs, pairs)]
+    if patterns.size:
+        found += [part(pairs, ties, count), part(ties, values.shape[1], 1)]
     return [*found, part(0, strong, strong)] if 0 < strong < pairs / 2 else found
 
 
@@ -126,18 +130,18 @@ def _pairs(standing: Array) -> tuple[Array, Array, int]:
     """Return the pairs to watch, strongest first, and how many of them stand above chance."""
     first, second = np.triu_indices(len(standing), 1)
     standing = standing[first, second]
-    strong = int((standing > np.sqrt(2 * np.log(len(standing) + 1))).sum())
     order = np.argsort(-standing, kind="stable")
+    strong = int((standing > np.sqrt(2 * np.log(len(standing) + 1)) + 0.7).sum())
+    parts = [order[:strong], order[strong:]]
     if len(order) > _MOST_PAIRS:
-        # Spread over the strong pairs, so that the largest assembly does not take every place.
-        reach = int(np.clip(2 * strong, _MOST_PAIRS, len(order)))
-        places = np.linspace(0, reach - 1, _MOST_PAIRS).astype(int)
-        order, strong = order[places], int(places.searchsorted(strong))
-    return first[order], second[order], strong
+        parts = [part[:: max(-(-2 * len(part) // _MOST_PAIRS), 1)] for part in parts]
+    return first[np.concatenate(parts)], second[np.concatenate(parts)], len(parts[0])
 
 
-def _patterns(whole: Array) -> Array:
-    """Return the eigenvectors that stand above noise, as the lowest gauges it, and one more."""
+def _patterns(whole: Array, are_correlations: bool) -> Array:
+    """Return the eigenvectors that stand above noise, whose reach the lowest eigenvalue shows."""
     sizes, vectors = np.linalg.eigh(whole)
-    count = min(int((sizes > -1.5 * sizes[0]).sum()) + 1, _MOST_PATTERNS)
-    return np.ascontiguousarray(vectors[:, -count:])
+    reach = (2 - np.sqrt(max(1 + sizes[0], 0))) ** 2 - 1 if are_correlations else -sizes[0]
+    count = int((sizes > 1.2 * reach).sum())
+    # The difference between two assemblies that merge is a weaker pattern than their sum.
+    return np.ascontiguousarray(vectors[:, ::-1][:, : min(count + (count > 0), _MOST_PATTERNS)])

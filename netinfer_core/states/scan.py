@@ -86,7 +86,12 @@ class Scan:
 
     def _cosines(self, products: Array) -> Array:
         size = np.sqrt(np.maximum(products.diagonal(0, -2, -1), self._rounding))
-        return np.asarray(products / size[..., None] / size[..., None, :])
+        # A block's own share of the mean would make quiet blocks resemble each other.
+        count = products.shape[-1]
+        apart = products * (1 - np.eye(count))
+        rows = apart.sum(axis=-1, keepdims=True) / (count - 2)
+        apart += rows.sum(axis=-2, keepdims=True) / (count - 1) - rows - rows.swapaxes(-1, -2)
+        return np.asarray(apart / size[..., None] / size[..., None, :])
 
     def _rotated(self, first: int, last: int) -> Array:
         """A few blocks have too few orders, so mix them by random rotations."""

@@ -20,7 +20,7 @@ _BASELINE_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class ScaleSearch(Record):
-    """The synchrony found at each of `scales`, in standard deviations above chance."""
+    """The synchrony found at each of `scales`, as a multiple of the noise in that measure."""
 
     scales: Array
     evidence: Array

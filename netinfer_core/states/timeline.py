@@ -1,5 +1,6 @@
 """What a recording says before any community is sought: its time scale, changes and windows."""
 
+from collections.abc import Sequence
 from functools import cache, cached_property
 
 import numpy as np
@@ -25,6 +26,7 @@ from netinfer_core.states.time_scale import ScaleSearch, search_scales
 _FEWEST_LAYERS, _MOST_LAYERS = 10, 24
 _SCALES_A_BLOCK = 3
 _SCALES_FOR_BLOCKS = 1200
+_MANY_CHANGES = 3
 _MOST_PIECES = 1e6
 
 
@@ -62,7 +64,7 @@ class Timeline:
         search = self.scale_search
         assert search
         reason = (
-            f"Of {len(search.scales)} widths of smoothing, synchrony stands out most at this one."
+            f"Of {len(search.scales)} widths of smoothing, this is the finest that shows synchrony about best."
             if search.is_clear
             else "No width of smoothing shows more synchrony than chance, so a fine one is used."
         )
@@ -119,18 +121,25 @@ class Timeline:
     def _changes_at(
         self, scale: float, significance: float
     ) -> tuple[tuple[Change, ...], ChangeScore]:
-        features, scans = self._scanned(synchrony_features(self.activity, scale))
+        features = synchrony_features(self.activity, scale)
         # Rates that are shared at this time scale remember for as long.
         of_rates = [lengthened(scan, _SCALES_A_BLOCK * scale) for scan in self._rates[1]]
-        return find_changes(self._rates[0] + features, of_rates + scans, significance)
+        everything = self._rates[0] + features
+        found = find_changes(everything, of_rates + self._scans(features), significance)
+        if len(found[0]) < _MANY_CHANGES:
+            return found
+        # Changes that one view misses look like memory to it, so it is told of the others' too.
+        scans = self._scans(features, [change.time for change in found[0]])
+        return find_changes(everything, of_rates + scans, significance)
 
     @cached_property
     def _rates(self) -> tuple[list[Features], list[Scan]]:
-        return self._scanned(rate_features(self.activity))
+        features = rate_features(self.activity)
+        return features, self._scans(features)
 
-    def _scanned(self, features: list[Features]) -> tuple[list[Features], list[Scan]]:
+    def _scans(self, features: list[Features], known: Sequence[float] = ()) -> list[Scan]:
         # One stream for all, so that a surrogate orders the blocks alike for every feature.
-        return features, [memoryless_scan(f, random_stream(self.seed, "blocks")) for f in features]
+        return [memoryless_scan(f, random_stream(self.seed, "blocks"), known) for f in features]
 
     def _text(self, time: float) -> str:
         return f"{time:.3g} {self.activity.time_unit}".strip()

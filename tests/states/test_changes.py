@@ -5,7 +5,7 @@ import netinfer_core as ni
 from benchmarks import recordings
 from benchmarks.recordings import groups
 from netinfer_core.states.scan import Scan
-from netinfer_core.states.scenarios import Steady
+from netinfer_core.states.scenarios import RateChange, Steady
 
 REGROUPING = [groups(8, 8), groups(8, 8, first=4)]
 
@@ -16,8 +16,12 @@ def test_the_contrast_is_the_one_written_out(gap):
     values = random.normal(size=(20, 6)) + (np.arange(20) >= 12)[:, None]
     values -= values.mean(axis=0)
     contrast = Scan(np.arange(21.0), values @ values.T, gap, random).stretch(0, 20).contrast
-    unit = values / np.linalg.norm(values, axis=1, keepdims=True)
-    cosines = unit @ unit.T
+    # Off the diagonal, take out the best fit of a term for the row plus one for the column.
+    rows, columns = np.triu_indices(20, 1)
+    terms, products = np.eye(20)[rows] + np.eye(20)[columns], (values @ values.T)[rows, columns]
+    sizes, cosines = np.linalg.norm(values, axis=1), np.zeros((20, 20))
+    residuals = products - terms @ np.linalg.lstsq(terms, products)[0]
+    cosines[rows, columns] = residuals / sizes[rows] / sizes[columns]
 
     def at(edge, width):
         left, right = range(max(edge - width, 0), edge), range(edge, min(edge + width, 20))
@@ -63,6 +67,13 @@ def test_a_change_at_an_odd_time_is_dated_finer_than_the_window(firing):
 def test_slow_synchrony_is_not_a_change_of_rate():
     scenario = Steady(neurons=40, assemblies=2, jitter=0.2)
     assert sum(len(ni.detect_states(scenario.generate(k).recording).changes) for k in range(4)) == 0
+
+
+def test_a_large_shared_step_in_rate_is_not_synchrony():
+    scenario = RateChange(neurons=40, rate=3, factor=5, changing_share=1, period=50)
+    results = [ni.detect_states(scenario.generate(seed).recording) for seed in range(3)]
+    assert [result.changes[0].kind for result in results] == ["rates"] * 3
+    assert np.mean([result.grouped.mean() for result in results]) < 0.05
 
 
 def test_an_abrupt_event_outranks_a_larger_drift():
