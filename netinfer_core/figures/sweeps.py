@@ -132,7 +132,7 @@ def _curves(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.Fi
     means, errors = (
         values[..., *facet].reshape(len(x), -1).T for values in (all_means, all_errors)
     )
-    fitted = summary.sweep.view == "power-law"
+    fitted = summary.sweep.view == "power-law" and name == summary.score_names[0]
     exponents, factors = (fit[..., *facet].ravel() for fit in summary.power_law(name))
     numeric = summary.sweep.axes[0].numeric
     traces, fits = [], []

@@ -19,6 +19,8 @@ from netinfer_core.runs.sweep import SweepResult
 if TYPE_CHECKING:
     import pandas as pd
 
+_MOST_NAMED = 4
+
 
 @dataclass(frozen=True)
 class AxisLabels:
@@ -101,9 +103,7 @@ class SweepSummary:
         score = self.spec.analysis.score_types[name]
         so_far = "" if done.all() else f" so far ({done.mean():.0%} done)"
         means = self.mean_and_error(name)[0]
-        exponents = self.power_law(name)[0] if self.sweep.view == "power-law" else np.array([])
-        if (fitted := exponents[np.isfinite(exponents)]).size:
-            powers = ", ".join(f"{exponent:.2f}" for exponent in fitted)
+        if self.sweep.view == "power-law" and (powers := self._powers(name)):
             return (
                 f"{score.label} scales with {self.labels[0].title} to the power {powers}{so_far}."
             )
@@ -148,6 +148,14 @@ class SweepSummary:
                 by_cell = [notes.get(str(cell), "") for cell in range(self.sweep.cells)]
                 columns[name] = np.repeat(np.array(by_cell, object), self.sweep.repeats)
         return pd.DataFrame(columns)
+
+    def _powers(self, score: str) -> str:
+        exponents = self.power_law(score)[0]
+        powers = []
+        for curve in np.argwhere(np.isfinite(exponents))[:_MOST_NAMED]:
+            where = ", ".join(a.setting(k) for a, k in zip(self.labels[1:], curve, strict=True))
+            powers.append(f"{exponents[*curve]:.2f}" + f" ({where})" * bool(where))
+        return ", ".join(powers)
 
     def _labels(self, axis: Axis) -> AxisLabels:
         title, unit, values = axis.path, "", []
