@@ -50,7 +50,7 @@ class Turns:
             del self._last_turn[lane.user]
 
     def take(self, rather: Lane | None = None) -> tuple[Lane, Any] | None:
-        """Return the next task, from the lane `rather` if it can go on. Call `release` after it."""
+        """Return the next task, from `rather` unless a short job is due. Call `release` after it."""
         long_work_fits = sum(lane.running for lane in self._lanes if not lane.short) < self._slots
         ready = [
             lane
@@ -59,7 +59,8 @@ class Turns:
         ]
         if not ready:
             return None
-        lane = rather if rather in ready and rather else ready[0]
+        urgent = ready[0].short and not ready[0].last_turn
+        lane = rather if rather and rather in ready and not urgent else ready[0]
         lane.running += 1
         lane.last_turn = self._last_turn[lane.user] = next(self._clock)
         return lane, lane.waiting.popleft()

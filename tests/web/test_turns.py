@@ -51,6 +51,13 @@ def test_a_worker_may_stay_with_its_sweep_but_not_past_the_slots():
     assert turns.take(rather=first) is None
 
 
+def test_a_worker_leaves_its_sweep_for_a_short_job():
+    turns = Turns(1)
+    sweep, quick = lane(turns, "ada", 5), lane(turns, "bob", 1, short=True)
+    served(turns, 1)
+    assert turns.take(rather=sweep)[0] is quick
+
+
 @given(st.lists(st.tuples(st.sampled_from("abcd"), st.booleans()), max_size=20))
 def test_the_places_shown_are_the_order_of_service(jobs):
     turns = Turns(1)
