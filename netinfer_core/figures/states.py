@@ -52,7 +52,7 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
 
     caption = (
         "The contrast between before and after each time. Recordings whose blocks of time are "
-        f"permuted leave the band anywhere with a chance of at most {result.settings.significance:g}."
+        f"permuted leave the band with a chance of at most {result.settings.significance:g}."
     )
     add("Changes", course.change_scores, "Change score", caption)
     caption = "Strength is the contrast just around a change, in standard deviations of noise."

@@ -76,7 +76,7 @@ class Layering:
             with progress.stage("Choosing γ and ω", 0, 0.6):
                 resolution, search = self._search(problem, settings, updates)
             reason = (
-                f"Of {len(search.evidence)} values, this gives assemblies with about the most evidence."
+                f"Of {len(search.evidence)} values, this has about the most evidence."
                 if search.evidence.any()
                 else "No value gives an assembly that chance could not."
             )

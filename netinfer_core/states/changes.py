@@ -149,7 +149,7 @@ def find_changes(
 
 
 def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
-    """Return the contrast at a time, as a multiple of what a twentieth of surrogates reach anywhere."""
+    """Return the contrast at a time, over what a twentieth of surrogates reach anywhere."""
     stretch = scan.stretch(start, stop)
     if not stretch.contrast.any():
         return 0.0

@@ -94,7 +94,9 @@ def synchrony_features(activity: Activity, scale: float) -> list[Features]:
         weights = activity.weights(start, stop, scale, np.inf)
         ties = weights @ patterns
         pairs = weights.take(upper) + weights.take(lower)
-        return np.concatenate([pairs, ties.T.ravel(), (patterns.T @ ties)[between]])
+        shared = patterns.T @ ties
+        # What all of a pattern's members share goes into one view only, or it drowns the other.
+        return np.concatenate([pairs, (ties - patterns @ shared).T.ravel(), shared[between]])
 
     def measure(edges: Array) -> Array:
         return np.array([of_block(start, stop) for start, stop in pairwise(edges)])

@@ -64,7 +64,7 @@ class Timeline:
         search = self.scale_search
         assert search
         reason = (
-            f"Of {len(search.scales)} widths of smoothing, this is the finest that shows synchrony about best."
+            f"Of {len(search.scales)} widths, this is the finest to show synchrony about best."
             if search.is_clear
             else "No width of smoothing shows more synchrony than chance, so a fine one is used."
         )

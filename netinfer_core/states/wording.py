@@ -7,9 +7,12 @@ from netinfer_core.states.result import States
 from netinfer_core.states.scan import SURROGATES
 
 _FEWEST_BLOCKS_TO_TEST = 10
-_REFERENCES = (
+MUCHA = (
     "Mucha PJ, Richardson T, Macon K, Porter MA, Onnela J-P (2010). Community structure in "
-    "time-dependent, multiscale, and multiplex networks. Science 328, 876–878.",
+    "time-dependent, multiscale, and multiplex networks. Science 328, 876–878."
+)
+_REFERENCES = (
+    MUCHA,
     "Vaiana M, Goldberg EM, Muldoon SF (2019). Optimizing state change detection in functional "
     "temporal networks through dynamic community detection. Journal of Complex Networks 7(4).",
 )
