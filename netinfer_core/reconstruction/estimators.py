@@ -42,6 +42,8 @@ class Estimates:
     selected: Array | None = None
     measurement_noise: Array | None = None
     process_noise: Array | None = None
+    #: The kind of a coupling that explains the data better than the one given.
+    better_coupling: str = ""
 
     @classmethod
     def empty(cls, problem: Problem) -> "Estimates":
@@ -50,8 +52,17 @@ class Estimates:
         own = (nodes, len(problem.dynamics.unknown))
         links = (nodes, nodes, terms)
         residuals = (nodes, len(problem.dynamics.variables))
-        shapes = [links, (*links, terms), own, own, (nodes,), residuals, residuals, (nodes,)]
-        return cls(*(np.zeros(shape) for shape in shapes), np.zeros(nodes, bool))
+        return cls(
+            links=np.zeros(links),
+            link_covariance=np.zeros((*links, terms)),
+            parameters=np.zeros(own),
+            parameter_variances=np.zeros(own),
+            freedom=np.zeros(nodes),
+            residual_size=np.zeros(residuals),
+            residual_correlation=np.zeros(residuals),
+            held_out_excess=np.zeros(nodes),
+            biased=np.zeros(nodes, bool),
+        )
 
     def widen(self, factor: float) -> None:
         """Multiply every variance."""

@@ -5,12 +5,19 @@ each variable is seen through its own measurement noise. Variables are taken one
 a missing value is only a skipped update and no covariance is ever inverted.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from netinfer_core.base.records import Array
 
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract"},
+}
 
 
 @njit(inline="always")

@@ -65,7 +65,7 @@ def _solve_coupled(rows: Rows, found: Estimates) -> tuple[Array, Array]:
         own[:] = _solve_shared(rows, *shared, found)
         separately = separately[~unrestricted]
         found.links[separately] = found.link_covariance[separately] = 0
-    for node in separately:
+    for node in separately.tolist():
         report(node / nodes, "Fitting nodes")
         own[:, node] = _solve_node(rows, node, found)
     # The mean square of a residual understates the errors when it is correlated in time.

@@ -6,7 +6,14 @@ import numpy as np
 
 from netinfer_core.base.progress import report, stage
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction import corrections, filling, least_squares, noise, stencils
+from netinfer_core.reconstruction import (
+    corrections,
+    filling,
+    least_squares,
+    noise,
+    rivals,
+    stencils,
+)
 from netinfer_core.reconstruction.estimators import Estimates
 from netinfer_core.reconstruction.node_fit import NodeFit, Round
 from netinfer_core.reconstruction.rows import Rows
@@ -57,6 +64,8 @@ def settle(problem: Problem) -> tuple[Estimates, list[NodeFit], Round | None]:
         plain = least_squares.solve(Rows(rows.terms, stencils.integrals(steps, 1).rows(taken)))
         if _as_good(plain, found, problem.possible):
             found = plain
+    else:
+        found.better_coupling = rivals.better_coupling(fits, last)
     if jagged:
         process = np.array([fit.process[problem.dynamics.driven] for fit in fits])
         found.widen(corrections.small_sample_factor(rows.terms, process))

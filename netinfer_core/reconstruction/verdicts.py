@@ -24,6 +24,7 @@ CORRELATED = (
     "The model does not fit: what it leaves unexplained is not noise. Try another model or "
     "coupling, or look for a node or an input that was not recorded."
 )
+RIVAL = "The coupling does not fit: the one called {} explains more. Try that, or an expansion."
 BIASED = "Process noise biases central differences here. Use the default estimator."
 WIDESPREAD = "The model fails for nearly every other node, so it cannot be trusted here either."
 UNSTABLE = (
@@ -113,17 +114,19 @@ def judge(
     negligible[:, problem.dynamics.driven] = np.maximum(0.01 * drive, 1e-5 * scales.rate)
     matters = found.residual_size > negligible
     chance = 3 / np.sqrt(np.maximum(found.freedom, 1))
-    correlated = found.residual_correlation > np.maximum(tolerated_correlation, chance)[:, None]
+    lasting = found.residual_correlation > np.maximum(tolerated_correlation, chance)[:, None]
     hidden = errors * scales.reach > scales.rate[:, None] / 2
-    correlated, unstable = (matters & correlated).any(axis=1), found.held_out_excess > 1
+    correlated, unstable = (matters & lasting).any(axis=1), found.held_out_excess > 1
     vague = hidden.sum(axis=1) >= problem.possible.sum(axis=1).clip(1, 2)
     vague |= _blurred(sizes, errors, drive, scales)
     if vague.mean() > 0.5:  # then a row with errors like theirs passed only by luck
         typical = np.median(errors * scales.reach, axis=1) / scales.rate.clip(1e-300)
         vague |= typical > np.median(typical[vague]) / 4
+    rival = found.better_coupling
     tests = [
         (scales.rates[:, problem.dynamics.driven] == 0, UNDETERMINED, STILL),
         (found.freedom < LEAST_FREEDOM, UNDETERMINED, SHORT),
+        (np.full(len(drive), bool(rival)), MISFIT, RIVAL.format(rival)),
         (correlated, MISFIT, CORRELATED),
         (unstable, MISFIT, UNSTABLE),
         (vague, UNDETERMINED, ALIKE),

@@ -250,6 +250,13 @@ def test_the_wrong_model_is_a_misfit(estimator):
     assert not fit.present.any()
 
 
+def test_a_wrong_coupling_is_not_passed_off_as_process_noise():
+    times, values, *_ = rossler()
+    fit = ni.reconstruct(ni.Trajectory(times, blurred(values, 0.01)), model="rossler")
+    assert not fit.present.any()
+    assert "called sine" in fit.reasons[0]
+
+
 def test_held_out_prediction_catches_the_row_that_changed():
     random, before = network(0, 6, 0.5, 0.3)
     after = before.copy()
