@@ -15,7 +15,7 @@ from netinfer_core.figures.state_marks import Scene
 from netinfer_core.rewiring.result import Rewiring
 from netinfer_core.rewiring.scores import true_modules
 from netinfer_core.rewiring.simulation import TrueRewiring
-from netinfer_core.rewiring.wording import correlation_verdict, time_text
+from netinfer_core.rewiring.wording import bare_time, correlation_verdict
 from netinfer_core.runs.pipeline import Run
 from netinfer_core.states.result import States
 
@@ -95,11 +95,11 @@ def _beside_correlation(
     yield panel(
         "weights",
         "J(t), window by window",
-        f"Row i, column j is the effect of source j on target i.{blank}",
+        f"Row i, column j is the effect of source j on target i. The slider is time.{blank}",
         partial(rewiring_course.matrices, result, truth),
         width=12,
         steps=tuple(
-            f"{time_text(result, start).split()[0]} to {time_text(result, stop)}"
+            f"{bare_time(result, start)}–{bare_time(result, stop)}"
             for start, stop in result.windows
         ),
         node_at=_row_at,
@@ -130,9 +130,9 @@ def _what_changed(result: Rewiring, truth: TrueRewiring | None, scene: Scene) ->
         yield panel(
             "changed",
             "Which links changed",
-            f"After less before, where that stands out. Click a row to follow its links.{grey}",
+            f"The weight after the change minus that before, where it stands out. Click a row to follow its links.{grey}",
             draw,
-            steps=tuple(time_text(result, c.time) for c in changes) * (len(changes) > 1),
+            steps=tuple(bare_time(result, c.time) for c in changes) * (len(changes) > 1),
             node_at=_row_at,
         )
     yield panel(

@@ -15,7 +15,7 @@ from netinfer_core.rewiring.simulation import TrueRewiring
 from netinfer_core.rewiring.wording import p_text, time_text
 
 MOST_CURVES = 6
-_GAP = 0.06
+_GAP = 0.09
 
 
 def matrices(result: Rewiring, truth: TrueRewiring | None, view: View) -> go.Figure:

@@ -45,13 +45,15 @@ def date(
     ]
     (first, last), reach = survey.room(margin), survey.edges[-1] // 5
     low, high = min(max(near - reach, first), near), max(min(near + reach, last), near)
+    # Until both sides are known to be steady, other changes may be pulling at the date.
+    doubt = 1 if sides else survey.searched[ranked[0]].scatter()
     gains: dict[int, float] = {}
     for _ in range(ZOOMS):
         candidates = np.unique(np.linspace(low, high, CANDIDATES).astype(int))
         found = np.sum([witness.gains(candidates) for witness in witnesses], axis=0)
         gains.update(zip(candidates.tolist(), found, strict=True))
         tried, values = np.array(sorted(gains.items())).T
-        plausible = np.flatnonzero(values >= values.max() - PLAUSIBLE)
+        plausible = np.flatnonzero(values >= values.max() - PLAUSIBLE * doubt)
         around = tried[np.clip([plausible[0] - 1, plausible[-1] + 1], 0, len(tried) - 1)]
         narrowed, (low, high) = np.ptp(around) < (high - low) / 2, around
         if not narrowed or len(candidates) < CANDIDATES:

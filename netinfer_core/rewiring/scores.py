@@ -27,7 +27,9 @@ def scores(result: Rewiring, truth: Any) -> dict[str, float]:
         "sound_rows": result.trusted.mean(),
     }
     if modules := true_modules(truth, len(result.names)):
-        found["nmi"] = agreement(true_labels(modules, result.windows), result.labels)[0]
+        # Which of two merging modules keeps its label is arbitrary, so each window stands alone.
+        layers = zip(true_labels(modules, result.windows), result.labels, strict=True)
+        found["nmi"] = np.mean([agreement(*pair)[0] for pair in layers])
     if isinstance(truth, TrueRewiring):
         apart = np.abs(truth.change_times[:, None] - result.change_times) / np.ptp(truth.boundaries)
         near = apart <= TOLERANCE

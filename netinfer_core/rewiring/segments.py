@@ -23,18 +23,22 @@ EQUATIONS_AN_UNKNOWN, FEWEST_EQUATIONS = 4, 32
 SEARCHED = 4 * BLOCKS
 #: −ln p that makes a cut worth testing, and that makes a part worth fitting on its own.
 PROPOSED, SUSPECTED = 4.5, 6.0
-#: An epoch is long if it holds this share of the record, or if its sources overlap no more.
-LONG_SHARE, LONG_OVERLAP = 1 / 8, 1.5
+#: An epoch with less than this share of the record is short.
+LONG_SHARE = 1 / 8
 
 Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class Boundary:
-    """The `changes` in the links of the nodes that can tell, and −ln p after the search."""
+    """The `changes` in the links of the nodes that can tell, and −ln p after the search.
+
+    `apparent` is the −ln p of all nodes, those that cannot tell included.
+    """
 
     changes: dict[int, Inputs]
     surprise: float
+    apparent: float
 
 
 class Segmentation:
@@ -62,10 +66,14 @@ class Segmentation:
         if self._dropped and (misfits := self._misfits()):
             self._ignored = misfits
             self._search(level)
-        self._confirm(self._redated(), level)
+        changes = [boundary.changes for boundary in self.boundaries]
+        self._confirm(self._redated(self.cuts, changes, confirmed=True), level)
 
     def _search(self, level: float) -> None:
         proposed = self._divide(*self._ends)
+        if len(proposed) > 1:  # each was dated with the others still inside its stretch
+            changes = [self._changes(*sides) for sides in pairwise(self._between(proposed))]
+            proposed = self._redated(proposed, changes, confirmed=False)
         self._confirm(proposed, level)
         self._dropped = len(proposed) - len(self.cuts)
 
@@ -97,53 +105,71 @@ class Segmentation:
         cut = self._propose(self._span(first, last))
         return [*self._divide(first, cut), cut, *self._divide(cut, last)] if cut else []
 
-    def _propose(self, span: Span, closer: bool = True) -> Cut | None:
+    def _propose(self, span: Span) -> Cut | None:
         survey = self._survey(span)
         nodes = sorted(survey.blocks.keys() - self._ignored)
         if not nodes or not (lead := survey.lead(nodes, self.margin)):
             return None
         if lead.surprise > PROPOSED:
             return date(survey, lead.changes, lead.sample, self.margin, ()) + span[0]
-        if closer and span[1] - span[0] > 8 * self.margin:
+        if span[1] - span[0] > 8 * self.margin:
             surprise, start, stop = survey.suspect(nodes)
             roomy = np.count_nonzero(survey.samples.steps[start:stop]) > 2 * self.margin
             if surprise > SUSPECTED and roomy:
-                return self._propose((span[0] + start, span[0] + stop), closer=False)
+                return self._propose((span[0] + start, span[0] + stop))
         return None
+
+    def _between(self, cuts: list[Cut]) -> list[Survey]:
+        ends = pairwise([self._ends[0], *cuts, self._ends[1]])
+        return [self._survey(self._span(*pair)) for pair in ends]
 
     def _confirm(self, cuts: list[Cut], level: float) -> None:
         """Drop the weakest cuts until each one left parts two epochs that differ."""
         while True:
-            self.cuts, ends = cuts, [self._ends[0], *cuts, self._ends[1]]
-            self.epochs = [self._survey(self._span(*span)) for span in pairwise(ends)]
+            self.cuts, self.epochs, ends = (
+                cuts,
+                self._between(cuts),
+                [self._ends[0], *cuts, self._ends[1]],
+            )
             self.boundaries = [self._compare(*ends[k : k + 3]) for k in range(len(cuts))]
-            strengths = np.array([np.inf, *(one.surprise for one in self.boundaries), np.inf])
-            inner = strengths[1:-1]
-            weak = (inner < -np.log(level)) & (inner <= np.minimum(strengths[:-2], strengths[2:]))
-            if not weak.any():
+            failing = {
+                place: (boundary.apparent, place)
+                for place, boundary in enumerate(self.boundaries)
+                if boundary.surprise < -np.log(level)
+            }
+            if not failing:
                 return
-            # A cut's evidence changes when its neighbour goes.
-            for place in range(1, len(weak)):
-                weak[place] &= not weak[place - 1]
-            cuts = [cut for cut, drop in zip(cuts, weak, strict=True) if not drop]
+            # A cut's evidence changes when its neighbour goes, so no two neighbours go at once.
+            cuts = [
+                cut
+                for k, cut in enumerate(cuts)
+                if k not in failing
+                or any(failing.get(j, failing[k]) < failing[k] for j in (k - 1, k + 1))
+            ]
+
+    def _changes(self, before: Survey, after: Survey) -> dict[int, Inputs]:
+        nodes = sorted((before.blocks.keys() & after.blocks.keys()) - self._ignored)
+        return {node: after.inputs(node) - before.inputs(node) for node in nodes}
 
     def _compare(self, first: Cut, cut: Cut, last: Cut) -> Boundary:
         before, after = self._survey(self._span(first, cut)), self._survey(self._span(cut, last))
-        nodes = sorted((before.blocks.keys() & after.blocks.keys()) - self._ignored)
+        changes = self._changes(before, after)
+        evidence = {node: Evidence.of(change) for node, change in changes.items()}
+        apparent = float(combined(list(evidence.values()))) if changes else -np.inf
         changes = {
-            node: after.inputs(node) - before.inputs(node)
-            for node in nodes
-            if self._can_tell(node, before, after) or self._can_tell(node, after, before)
+            node: change
+            for node, change in changes.items()
+            if self._can_tell(node, (before, after), float(evidence[node].all))
         }
         if not changes:
-            return Boundary(changes, -np.inf)
-        surprise = float(combined([Evidence.of(change) for change in changes.values()]))
+            return Boundary(changes, -np.inf, apparent)
+        surprise = float(combined([evidence[node] for node in changes]))
         # A short epoch may misjudge its own noise, so the fit to both must agree.
         if surprise > np.log(SEARCHED) and (self._is_short(before) or self._is_short(after)):
             both, near = self._across(first, cut, last)
             edge = 1 + int(np.abs(both.edges[1:-1] - near).argmin())
             surprise = min(surprise, both.across(edge, changes).surprise)
-        return Boundary(changes, surprise - float(np.log(SEARCHED)))
+        return Boundary(changes, surprise - float(np.log(SEARCHED)), apparent)
 
     def _across(self, first: Cut, cut: Cut, last: Cut) -> tuple[Survey, int]:
         """Return the fit to the epochs on both sides of a cut, and the cut's place in it."""
@@ -151,27 +177,30 @@ class Segmentation:
         span = min(span[0], self._span(first, cut)[0]), max(span[1], self._span(cut, last)[1])
         return self._survey(span), cut.sample - span[0]
 
-    def _can_tell(self, node: int, anchor: Survey, other: Survey) -> bool:
-        """Say whether one epoch proves the model and the links, and the other may be held to it.
-
-        A short epoch proves nothing, since its links can mimic any force that the model lacks.
-        """
-        return (
-            anchor.verdicts[node] == SOUND
-            and (not self._is_short(anchor) or anchor.blocks[node].overlap() < LONG_OVERLAP)
-            and other.verdicts[node] != MISFIT
-            and (other.verdicts[node] == SOUND or self._is_short(other))
-        )
+    def _can_tell(self, node: int, sides: tuple[Survey, Survey], statistic: float) -> bool:
+        """Say whether a node's χ² `statistic` can only come from a change of its links."""
+        sound = [side for side in sides if side.verdicts[node] == SOUND]
+        unsound = (side for side in sides if side not in sound)
+        if not sound or any(s.verdicts[node] == MISFIT or not self._is_short(s) for s in unsound):
+            return False
+        if any(e.verdicts[node] == SOUND and not self._is_short(e) for e in self.epochs):
+            return True
+        # In a short epoch the links can mimic a force that the model lacks. They leave about one
+        # part in `overlap` of it, which hides in the noise up to about one χ² a sample.
+        return any(statistic > (s.blocks[node].overlap() - 1) * s.edges[-1] for s in sound)
 
     def _is_short(self, epoch: Survey) -> bool:
         return bool(epoch.edges[-1] < LONG_SHARE * self._count)
 
-    def _redated(self) -> list[Cut]:
-        """Date each cut again, now that what changed is known and no other change interferes."""
-        cuts = [self._ends[0], *self.cuts, self._ends[1]]
-        for place, boundary in enumerate(self.boundaries):
-            cut, sides = cuts[place + 1], tuple(self.epochs[place : place + 2])
-            both, near = self._across(*cuts[place : place + 3])
-            found = date(both, boundary.changes, near, self.margin, sides)
-            cuts[place + 1] = found + (cut.sample - near)
-        return cuts[1:-1]
+    def _redated(
+        self, cuts: list[Cut], changes: list[dict[int, Inputs]], confirmed: bool
+    ) -> list[Cut]:
+        """Date each cut again, from the `changes` across it and between its neighbours alone."""
+        ends, epochs = [self._ends[0], *cuts, self._ends[1]], self._between(cuts)
+        for place, cut in enumerate(cuts):
+            if changes[place]:
+                both, near = self._across(*ends[place : place + 3])
+                sides = tuple(epochs[place : place + 2]) * confirmed
+                found = date(both, changes[place], near, self.margin, sides)
+                ends[place + 1] = found + (cut.sample - near)
+        return ends[1:-1]

@@ -29,6 +29,11 @@ def time_text(result: Any, time: float) -> str:
     return wording.time_text(result, time)
 
 
+def bare_time(result: Rewiring, time: float) -> str:
+    """Write a time without its unit."""
+    return time_text(result, time).split()[0]
+
+
 def p_text(change: WiringChange) -> str:
     """Write a p-value. Far in the tail, its digits mean nothing."""
     return "p < 10⁻¹⁰" if change.strength > 10 else f"p = {change.p_value:.1g}"
@@ -64,10 +69,10 @@ def headline(result: Rewiring) -> str:
 def correlation_verdict(result: Rewiring) -> str:
     """Say what correlation alone finds."""
     assert result.correlation
-    times = [time_text(result, time) for time in sorted(result.correlation.change_times[:4])]
+    times = [bare_time(result, time) for time in sorted(result.correlation.change_times[:4])]
     more = " and more" * (len(result.correlation.change_times) > 4)
     return (
-        f"It finds a change of state at {', '.join(times)}{more}."
+        f"It puts a change of state at {', '.join(times)}{more}."
         if times
         else "It finds no change."
     )
@@ -84,7 +89,7 @@ def caveats(result: Rewiring) -> tuple[str, ...]:
     length = result.windows[-1, 1] - result.windows[0, 0]
     for change in result.changes:
         if change.latest - change.earliest > 0.1 * length:
-            span = " to ".join(time_text(result, end) for end in (change.earliest, change.latest))
+            span = f"{bare_time(result, change.earliest)} to {time_text(result, change.latest)}"
             found.append(f"One change is dated only roughly: it may lie anywhere from {span}.")
     return tuple(found)
 

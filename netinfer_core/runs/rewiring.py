@@ -14,7 +14,7 @@ from netinfer_core.rewiring.tables import rewiring_tables
 from netinfer_core.runs.presets import preset
 from netinfer_core.runs.simulation import Simulation
 from netinfer_core.runs.stages import Analysis, Cost, Methods, Score, Size
-from netinfer_core.states.wording import _REFERENCES
+from netinfer_core.states.wording import MUCHA
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +53,11 @@ class RewiringAnalysis(Analysis, RewiringSettings, kind="rewiring", label="Rewir
             "lower",
             ".0f",
         ),
-        "nmi": Score("NMI", "Normalised mutual information with the true modules.", "higher"),
+        "nmi": Score(
+            "NMI",
+            "Normalised mutual information with the true modules, in the mean window.",
+            "higher",
+        ),
         "missed_changes": Score(
             "Missed changes",
             "True changes with none found within 5% of the record.",
@@ -88,7 +92,7 @@ class RewiringAnalysis(Analysis, RewiringSettings, kind="rewiring", label="Rewir
         return rewiring_tables(result)
 
     def methods(self, result: Rewiring) -> Methods:
-        return Methods(wording.methods(result), (*Likelihood.references, _REFERENCES[0]))
+        return Methods(wording.methods(result), (*Likelihood.references, MUCHA))
 
     def cost(self, size: Size) -> Cost:
         seconds, memory = Likelihood().cost(size.nodes, size.points, size.variables)
