@@ -207,6 +207,7 @@ def _preview(
         "source": source.model_dump(mode="json"),
         "is_batch": is_batch,
         "variables": max(size.variables * (size.kind == "trajectory") for size in sizes),
+        "has_spikes": any(size.kind == "spikes" for size in sizes),
     }
     if is_batch:
         return data_views.overview(dict(zip(files, found, strict=True))), None, ready, query
@@ -250,6 +251,9 @@ def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Elemen
     analyses: dict[str, dict[str, Any]] = {"Find its states": {"kind": "states"}}
     if ready["variables"]:
         analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model or first}
+    if ready["has_spikes"]:
+        neurons = {"kind": "reconstruct", "model": "integrate-and-fire"}
+        analyses["Fit its neurons as integrate-and-fire"] = neurons
     links: list[Element] = []
     for words, analysis in analyses.items():
         try:

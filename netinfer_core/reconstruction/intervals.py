@@ -2,7 +2,7 @@
 
 Between two spikes v climbs from the reset to the threshold, and each pulse adds its weight, faded
 by the time left. So every interval gives one linear equation in the weights. An interval that
-ends as a pulse arrives gives none, because v may have overshot.
+ends as a pulse arrives gives only a bound, because v may have overshot.
 """
 
 from dataclasses import dataclass
@@ -72,14 +72,18 @@ class Intervals:
     ) -> Inputs | None:
         """Solve the equations that keep clear of pulses, or return None if they are too few."""
         own, guard = self._neurons, max(guard, self._tick)
-        pulses, faded = self._equations(neuron, sources, delay, guard, keep_ties)
+        pulses, faded, tied = self._equations(neuron, sources, delay, guard, keep_ties)
+        climb = own.threshold[neuron] - own.reset[neuron]
+        known = own.reset[neuron] if own.drive is None else own.drive[neuron]
+        needed = climb - (known - own.reset[neuron]) * (1 - faded)
+        if np.sum(~tied) <= sources.sum() + LEAST_FREEDOM < len(tied):
+            terms = np.column_stack([pulses, (1 - faded) * (own.drive is None)])
+            tied &= ~_on_the_threshold(terms, needed / climb, tied)
+        pulses, faded, needed = pulses[~tied], faded[~tied], needed[~tied]
         seen = pulses.any(axis=0)
         count = int(seen.sum())
         if (freedom := len(pulses) - count - 1) < LEAST_FREEDOM:
             return None
-        climb = own.threshold[neuron] - own.reset[neuron]
-        known = own.reset[neuron] if own.drive is None else own.drive[neuron]
-        needed = climb - (known - own.reset[neuron]) * (1 - faded)
         table = np.column_stack([pulses[:, seen], 1 - faded, needed])
         triangle = np.linalg.qr(table, mode="r")
         values, variances, noise = _solve(triangle, count + 1, len(table), EXACT * climb)
@@ -98,14 +102,17 @@ class Intervals:
 
     def _equations(
         self, neuron: int, sources: Array, delay: float, guard: float, keep_ties: bool
-    ) -> tuple[Array, Array]:
-        """Return each usable interval's faded pulses `[interval, source]`, and its own fading."""
+    ) -> tuple[Array, Array, Array]:
+        """Return the faded pulses `[interval, source]`, each interval's own fading, and its ties.
+
+        An interval is tied if it ends as a pulse arrives. That pulse is left out.
+        """
         train, heard = self._trains[neuron], sources[self._units]
         arrivals, units = self._times[heard] + delay, self._units[heard]
         starts, ends = train[:-1] + self._neurons.refractory[neuron], train[1:]
         early, first = (np.searchsorted(arrivals, starts + side) for side in (-guard, guard))
         last, late = (np.searchsorted(arrivals, ends + side) for side in (-guard, guard))
-        usable = (last == late) & ((early == first) | keep_ties) & (ends - starts > 2 * guard)
+        usable = ((last == late) & (early == first) | keep_ties) & (ends - starts > 2 * guard)
         # Pulses sent before the record began may arrive in its first intervals.
         usable &= starts >= self._times[0] + delay
         first, counts, ends = first[usable], (last - first)[usable], ends[usable]
@@ -114,7 +121,22 @@ class Intervals:
         fading = np.exp((arrivals[taken] - ends[rows]) / self._tau(neuron))
         shape = len(ends), len(sources)
         pulses = np.bincount(rows * shape[1] + units[taken], fading, shape[0] * shape[1])
-        return pulses.reshape(shape), np.exp((starts[usable] - ends) / self._tau(neuron))
+        faded = np.exp((starts[usable] - ends) / self._tau(neuron))
+        return pulses.reshape(shape), faded, (last != late)[usable]
+
+
+def _on_the_threshold(terms: Array, needed: Array, tied: Array) -> Array:
+    """Find the tied intervals in which the neuron would have fired without the last pulse.
+
+    In a synchronous volley, some neuron leads. No interval may end above the threshold, so a
+    linear programme brings them as close to it as they go. More of them touch it than there are
+    unknowns only if the weights are right.
+    """
+    from scipy.optimize import linprog
+
+    bounds = terms[tied], needed[tied], terms[~tied], needed[~tied]
+    best = linprog(-terms[tied].sum(axis=0), *bounds, bounds=(None, None))
+    return np.abs(terms @ best.x - needed) < 1e-8 if best.success else ~tied
 
 
 def _solve(triangle: Array, count: int, rows: int, floor: float) -> tuple[Array, Array, float]:

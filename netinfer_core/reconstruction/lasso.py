@@ -6,7 +6,7 @@ gives row k the variance σ² (1 + ratio · s_k²), and each independent row an 
 fails, that remainder stays large, and so do the standard errors.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -26,7 +26,9 @@ ROUNDING = 1e-13
 ROOM = 10
 #: With independent rows for this share of the sources, sparsity need not be assumed.
 FULL_RANK = 0.8
-PASSES = 5
+PASSES, REWEIGHTINGS = 5, 6
+#: Yields the sizes of the weights, for one penalty after another.
+Search = Callable[[Array, Array], Iterator[Array]]
 _score = attrgetter("score")
 _CAUTION = 1e-4 ** np.arange(4)
 _RATIOS = np.append(0, 10.0 ** np.arange(-1, 22))
@@ -46,6 +48,28 @@ def lasso(design: Array, target: Array, penalty: float) -> Array:
     table = np.vstack([both, gains])
     parts = nnls(table, np.append(np.zeros(len(design)), 1), maxiter=30 * count)[0]
     return (parts[:count] - parts[count:]) * size / (1 - gains @ parts)
+
+
+def _penalty_path(design: Array, target: Array) -> Iterator[Array]:
+    largest = np.abs(target @ design).max()
+    for share in PENALTIES:
+        yield np.abs(lasso(design, target, share * largest))
+
+
+def _reweighted(design: Array, target: Array) -> Iterator[Array]:
+    """Penalise each column by how much it adds to the last fit, which parts columns that are alike.
+
+    This is sparse Bayesian learning as a sequence of ℓ₁ problems (Wipf & Nagarajan, 2010).
+    """
+    penalties, noise = np.ones(design.shape[1]), 0.03 * np.linalg.norm(target)
+    for _ in range(REWEIGHTINGS):
+        scaled = design / penalties
+        sizes = np.abs(lasso(scaled, target, 1e-3 * np.abs(target @ scaled).max())) / penalties
+        yield sizes
+        spread = design * np.sqrt(sizes / penalties * np.linalg.norm(target))
+        covariance = spread @ spread.T + noise**2 * np.eye(len(design))
+        penalties = np.sqrt(np.einsum("kj,kj->j", design, np.linalg.solve(covariance, design)))
+        penalties /= penalties.max()
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,13 +123,9 @@ class Regression:
             return best
         # A solver's error is smooth, not white, and spoils the weakest rows. So also trust fewer.
         ratios = [ratio for ratio in best.ratio * _CAUTION if ratio * largest > 10] or [best.ratio]
-        for levelled, ratio in product((True, False), ratios):
-            best = min(best, self._grown(ratio, levelled), key=_score)
-            noise = self._refit(best)[3]
-            # Few links, among many independent rows, cannot fit this well by chance.
-            sure = self._independent_rows(noise) > 8 * len(best.support)
-            placed = self._unplaced(best, noise) < (1e-3 if sure else 1e-7) * self._energy
-            if placed and not self._is_crowded(best, noise):
+        for search, ratio in product((_penalty_path, _reweighted), ratios):
+            best = min(best, self._grown(search, ratio), key=_score)
+            if self._is_settled(best):
                 break
         return best
 
@@ -114,19 +134,20 @@ class Regression:
         """The share of the target's squares that no weights can explain."""
         return self._refit(self.dense)[3] * self.rows / (self.target @ self.target + 1e-300)
 
-    def _grown(self, ratio: float, levelled: bool) -> Choice:
+    def _grown(self, search: Search, ratio: float) -> Choice:
         """Add links in passes. Those once chosen go unpenalised, which lets weaker ones show."""
         best = self.dense
         for _ in range(PASSES):
             start = best
-            for order in self._proposals(replace(start, ratio=min(ratio, start.ratio)), levelled):
-                best = min(best, self._best_prefix(order, _RATIOS[::3]), key=_score)
-                if self._is_exact(best):
+            for order in self._proposals(search, replace(start, ratio=min(ratio, start.ratio))):
+                choice = self._best_prefix(order, _RATIOS[::3])
+                best = min(best, choice, key=_score)
+                if self._is_settled(best):
                     break
             if best is start:
                 break
             best = self._best_prefix(self._by_strength(best), _RATIOS)
-            if best.score > start.score - 1 or self._is_exact(best):
+            if best.score > start.score - 1:
                 break
         return best
 
@@ -150,21 +171,15 @@ class Regression:
         table -= basis @ (basis.T @ table)
         return table[:, :-1], table[:, -1]
 
-    def _proposals(self, start: Choice, levelled: bool) -> Iterator[Array]:
-        """Yield the links that each penalty adds to those already chosen, the largest first.
-
-        Columns are scaled to one length, after the rows are weighted if `levelled`, or before.
-        """
+    def _proposals(self, search: Search, start: Choice) -> Iterator[Array]:
+        """Yield the links that a search adds to those already chosen, the largest first."""
         links, target = self._left_over(start)
         norms = np.linalg.norm(links, axis=0)
         whole = np.linalg.norm(self.links * self._weights(start.ratio)[:, None], axis=0)
         free = np.flatnonzero(norms > 1e-9 * whole)
-        links = links[:, free] / (norms if levelled else np.linalg.norm(self.links, axis=0))[free]
-        largest = np.abs(target @ links).max(initial=0)
-        for share in PENALTIES if largest else ():
-            sizes = np.abs(lasso(links, target, share * largest))
-            added = free[np.argsort(-sizes)[: np.count_nonzero(sizes)]]
-            yield np.append(start.support, added)
+        links = links[:, free] / norms[free]
+        for sizes in search(links, target) if (target @ links).any() else ():
+            yield np.append(start.support, free[np.argsort(-sizes)[: np.count_nonzero(sizes)]])
 
     def _best_prefix(self, order: Array, ratios: Array) -> Choice:
         """Score every leading part of `order` at every ratio, from one factorisation a ratio."""
@@ -181,8 +196,7 @@ class Regression:
         # What it costs to fix each weight this exactly, given the size that weights may have.
         exactness = (energy / counts.clip(1) / noise)[:, :, None] * gains[:, None]
         occam = (np.log1p(exactness) * np.tri(len(counts), len(order), -1)).sum(axis=2)
-        sets = gammaln(sources + 1) - gammaln(counts + 1) - gammaln(sources - counts + 1)
-        scores = (self.rows - own) * np.log(noise) + occam + 2 * sets
+        scores = (self.rows - own) * np.log(noise) + occam + 2 * _log_sets(sources, counts)
         scores -= 2 * np.log(weights).sum(axis=1)[:, None]
         scores += np.log(np.einsum("rkk->rk", triangles)[:, :own] ** 2 + 1e-300).sum(axis=1)[
             :, None
@@ -213,11 +227,12 @@ class Regression:
         _, values, variances, _ = self._refit(choice)
         return choice.support[np.argsort(-(values**2 / variances)[self.own.shape[1] :])]
 
-    def _is_exact(self, choice: Choice) -> bool:
-        """Say whether the links explain all but a billionth of the target."""
-        missed = self._left_over(Choice(choice.support, 0.0, 0.0))[1]
-        exact = missed @ missed < 1e-18 * (self.target @ self.target)
-        return bool(exact) and not self._is_crowded(choice, self._refit(choice)[3])
+    def _is_settled(self, choice: Choice) -> bool:
+        """Say whether so little is left, by so few links, that no other set is worth seeking."""
+        noise = self._refit(choice)[3]
+        return self._unplaced(choice, noise) < 1e-4 * self._energy and not self._is_crowded(
+            choice, noise
+        )
 
     def _independent_rows(self, noise: float) -> int:
         """Count the directions in which links of a typical size stand out from the noise."""
@@ -229,12 +244,15 @@ class Regression:
         return rows < FULL_RANK * self.links.shape[1] and len(choice.support) > max(rows / 2, 1)
 
     def _unplaced(self, choice: Choice, noise: float) -> float:
-        sources = self.links.shape[1]
-        if self.rows > sources:
-            return choice.ratio * noise * sources
-        # With no rows to spare, what looks like noise may as well be links that were missed.
-        missed = self._left_over(replace(choice, ratio=0.0))[1]
-        return float(missed @ missed * sources / max(np.sum(self.links**2), 1e-300))
+        sources, count = self.links.shape[1], len(choice.support)
+        unplaced = choice.ratio * noise * sources
+        if self.rows <= sources:  # with no rows to spare, what looks like noise may be links
+            missed = self._left_over(replace(choice, ratio=0.0))[1]
+            unplaced = missed @ missed * sources / max(np.sum(self.links**2), 1e-300)
+        if (rows := self._independent_rows(noise)) < FULL_RANK * sources:
+            # The best of so many sets would leave this much less even if all were wrong.
+            unplaced *= np.exp(min(2 * _log_sets(sources, count) / max(rows - count, 1), 50))
+        return float(unplaced)
 
     def solve(self) -> Solution:
         """Choose the links and fit them without a penalty."""
@@ -264,6 +282,10 @@ class Regression:
             0 if self._is_crowded(choice, noise) else self.rows - len(values),
             self._unplaced(choice, noise),
         )
+
+
+def _log_sets(sources: int, count: int | Array) -> Array:
+    return gammaln(sources + 1) - gammaln(count + 1) - gammaln(sources - count + 1)
 
 
 def _squared_weights(triangles: Array, own: int) -> Array:
