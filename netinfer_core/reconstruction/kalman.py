@@ -109,7 +109,6 @@ def gains(
     return spread, gain, precision, covariance
 
 
-@njit(**_OPTIONS)
 def whiten(
     own: Array,
     links: Array,
@@ -125,8 +124,25 @@ def whiten(
     `own[time, variable, column]` enters every equation and `links[time, column]` only the
     `driven` one. The first column is the forcing, and is compared with the data's `offsets`.
     """
-    size, first, count = own.shape[1], own.shape[2], own.shape[2] + links.shape[1]
-    whitened = np.empty((len(steps), size, count))
+    # NumPy asks for huge pages, which a large table fills much faster than those of numba.
+    whitened = np.empty((*own.shape[:2], own.shape[2] + links.shape[1]))
+    _whiten(own, links, driven, offsets, steps, spread, gain, precision, whitened)
+    return whitened
+
+
+@njit(**_OPTIONS)
+def _whiten(
+    own: Array,
+    links: Array,
+    driven: int,
+    offsets: Array,
+    steps: Array,
+    spread: Array,
+    gain: Array,
+    precision: Array,
+    whitened: Array,
+) -> None:
+    size, first, count = own.shape[1], own.shape[2], whitened.shape[2]
     state, pushed = np.zeros((size, count)), np.zeros((size, count))
     for t in range(len(steps)):
         for d in range(size):
@@ -154,7 +170,6 @@ def whiten(
                 factor = spread[t, a, b]
                 for k in range(count):
                     state[a, k] += factor * pushed[b, k]
-    return whitened
 
 
 @njit(inline="always")

@@ -148,6 +148,7 @@ def _solve_shared(
     misses = tested_columns[0] - tested_design @ weights
     misses -= sum(part * values[:, k] for k, part in enumerate(tested_columns[1:]))
     found.residual_correlation[:, equation] = _correlation(misses)
+    variances = variances * _burstiness(misses, found.residual_size[:, equation] ** 2)
     found.links[:, :, 0], found.link_covariance[:, :, 0, 0] = weights.T, variances.T
     found.links[range(nodes), range(nodes)] = found.link_covariance[range(nodes), range(nodes)] = 0
     return values, np.einsum("nkk->nk", covariance)
@@ -207,6 +208,16 @@ def _rounding(targets: Array) -> Array:
 
 def _correlation(residuals: Array) -> Array:
     return np.einsum("tn,tn->n", residuals[1:], residuals[:-1]) / _norms(residuals) ** 2
+
+
+def _burstiness(residuals: Array, overall: Array) -> Array:
+    """Return a factor for the variances of nodes whose residuals come in bursts, as at spikes."""
+    if len(residuals) < TESTED_ROWS:
+        return np.ones(residuals.shape[1])
+    squares = residuals**2 / overall.clip(1e-300)
+    level = squares.mean(axis=0).clip(1e-100)
+    factor = np.maximum(1 / level, np.sqrt(np.mean(squares**2, axis=0) / 3) / level)
+    return np.where(factor > 2, factor.clip(max=10), 1)
 
 
 def _inflation(correlation: Array, rows: int) -> Array:

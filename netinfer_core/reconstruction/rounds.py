@@ -27,6 +27,8 @@ CLEAN, CLEAN_UNEVEN = 1e-6, 1e-9
 SHORT = 15
 #: A path is driven by noise if less than this share of one step's motion lasts into the next.
 JAGGED = 0.25
+#: A round of more operations than this is not spent on the last standard error of convergence.
+COSTLY = 5e11
 #: Above this many nodes, the covariances of whole rows take too much memory to keep.
 MOST_JOINT_NODES = 160
 
@@ -99,6 +101,7 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
     doubt = np.where(np.isnan(recorded), unseen, [fit.measurement for fit in fits])
     forward, trapezoid, lower = (stencils.integrals(steps, n) for n in (1, 2, ORDER - 2))
     bounds = _bounds(smoothed)
+    slack = 3 if smoothed.size * problem.unknowns.max() ** 2 > COSTLY else 1
     filtered, lag, before = smoothed, 0.0, np.inf
     for number in range(MOST_ROUNDS):
         instruments, jagged = None, False
@@ -125,7 +128,8 @@ def _refine(rows: Rows, start: Estimates) -> tuple[list[NodeFit], Round, bool]:
         lag, lag_moved = _next_lag(lag, fits, typical_step)
         moved, noise_moved = np.quantile([(f.moved, f.noise_moved) for f in fits], 0.9, axis=0)
         # While the steps shrink fast, the next one can be foretold to be negligible.
-        settled = moved * min(moved / before, 1) < 0.3 and max(noise_moved, lag_moved) < 2
+        settled = moved * min(moved / before, 1) < 0.3 * slack
+        settled &= max(noise_moved, lag_moved) < 2 * slack
         if number and (settled or max(moved, before, lag_moved) < 0.3):
             break
         before = max(moved, 1e-9)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -34,20 +35,22 @@ class Rows:
     def links(self, node: int) -> Array:
         """Return the columns of a node's possible links, source by source."""
         problem = self.terms.problem
-        columns = self.stencil.average @ self.terms.links(node)
         possible = np.repeat(problem.possible[node], len(problem.links))
-        return self.terms.check_finite(columns.compress(possible, axis=1))
+        if self._shared_once is None:
+            columns = self.stencil.average @ self.terms.links(node)
+            return self.terms.check_finite(columns.compress(possible, axis=1))
+        design, diffusive = self._shared_once
+        columns = design.compress(possible, axis=1)
+        if diffusive:
+            columns -= design[:, node, None]
+        return columns
 
     def tables(self, nodes: Iterable[int]) -> Iterator[Array]:
         """Yield each node's coupled equation as columns: own terms, links, then the target."""
-        problem, shared = self.terms.problem, self.shared()
         for node in nodes:
-            equation, alone = problem.dynamics.driven, slice(node, node + 1)
-            if shared:
-                links = shared[0][:, problem.possible[node]] - shared[1] * shared[0][:, alone]
-            else:
-                links = self.links(node)
-            yield np.hstack([*self.own(equation, alone), links, self.target(equation, alone)])
+            equation, alone = self.terms.problem.dynamics.driven, slice(node, node + 1)
+            own, target = self.own(equation, alone), self.target(equation, alone)
+            yield np.hstack([*own, self.links(node), target])
 
     def part(self, chosen: Array) -> "Rows":
         """Keep some rows, and only the samples that they read."""
@@ -72,6 +75,10 @@ class Rows:
         if kept != ZERO and self.terms.own(sent + kept, 0).any():
             return None
         return self._averaged(sent, slice(None)), kept != ZERO
+
+    @cached_property
+    def _shared_once(self) -> tuple[Array, bool] | None:
+        return self.shared()
 
     def _averaged(self, expression: Expression, nodes: slice) -> Array:
         return self.terms.check_finite(self.stencil.average @ self.terms.own(expression, nodes))
