@@ -4,6 +4,8 @@ Each row is the mean of two recordings. "Best cell" is the highest mean NMI of p
 modularity over 9 × 4 values of γ (0.01 to 0.8) and ω (0.05 to 3), on the same layers and with the
 same update rule, picked with knowledge of the truth. Real and reported changes are paired
 one to one if they lie within one window. A reported change with no partner is false.
+Only the automatic run has the chance filter, which also leaves a label with the larger part of an
+assembly that splits, as the truth does. That can put it above the best cell.
 
 Jitter is the standard deviation of synchronous spikes. At 200 ms a state of the default length
 holds few independent samples (two, in the growing assembly), so those rows are also given with
