@@ -111,6 +111,10 @@ def beside_a_sweep(users, rounds):
 def kills(count):
     seen, ended, dice = [], threading.Event(), random.Random(0)
 
+    def wait_for_another_result():
+        before = len(seen)
+        until(lambda: len(seen) > before, 600)
+
     def keep_running(user):
         while not ended.wait(0.02):
             with suppress(OSError, http.client.HTTPException):
@@ -124,7 +128,7 @@ def kills(count):
         try:
             for kill in range(count):
                 next(colleague.press_run(long))
-                until(lambda before=len(seen): len(seen) > before)  # noqa: B008
+                wait_for_another_result()
                 time.sleep(dice.random())
                 if kill % 2:
                     assert not server.stop(signal.SIGKILL), "workers outlived the server"

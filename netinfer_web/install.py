@@ -64,7 +64,7 @@ def install(app: Dash, settings: ServerSettings) -> None:
     try:
         store = Store(settings)
         # Dash takes a manager only in its constructor, and promises neither way: see the tests.
-        app._background_manager = RunManager(store)
+        manager = app._background_manager = RunManager(store)
         gate = Gate(app.server.wsgi_app, store)
     except OSError as error:
         message = f"The data folder {settings.folder} cannot be used: {error.strerror}."
@@ -79,6 +79,8 @@ def install(app: Dash, settings: ServerSettings) -> None:
         "netinfer.start": start,
     }
     server.before_request(start)
+    # diskcache would otherwise keep a connection open for every thread.
+    server.teardown_request(lambda error: manager.handle.close())
     server.register_blueprint(routes)
     server.register_error_handler(Exception, _plain_error)
 

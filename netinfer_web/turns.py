@@ -50,7 +50,7 @@ class Turns:
             del self._last_turn[lane.user]
 
     def take(self, rather: Lane | None = None) -> tuple[Lane, Any] | None:
-        """Return the next task, from `rather` unless a short job is due. Call `release` after it."""
+        """Return the next task, from `rather` unless a short job is due. Then call `release`."""
         long_work_fits = sum(lane.running for lane in self._lanes if not lane.short) < self._slots
         ready = [
             lane

@@ -48,8 +48,9 @@ class Worker:
     @property
     def alive(self) -> bool:
         """Whether it can take a task."""
-        # An idle worker says nothing, so anything to read is the end of the pipe.
-        return not self._pipe.closed and not self._pipe.poll()
+        with suppress(psutil.Error):
+            return not self._pipe.closed and self._watched.status() != psutil.STATUS_ZOMBIE
+        return False
 
     def added_bytes(self) -> int:
         """Return the memory that it has taken since it started."""

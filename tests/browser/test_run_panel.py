@@ -60,6 +60,7 @@ def behind_nginx(tmp_path):
         port = free.getsockname()[1]
     manual = (Path(__file__).parents[2] / "docs" / "server.md").read_text()
     with Server(tmp_path, examples=False, prefix="/netinfer/", token="open") as server:
+        server.wait_until_idle()
         block = re.search("```nginx(.*?)```", manual, re.DOTALL)[1]
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         (tmp_path / "nginx.conf").write_text(
