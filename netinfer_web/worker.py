@@ -7,8 +7,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.machinery import ModuleSpec
 from multiprocessing.connection import Connection
 from typing import Any
@@ -35,12 +35,9 @@ class Worker:
         # A fork of a warm, single-threaded parent starts in 20 ms. Only Linux forks safely.
         context: Any = multiprocessing.get_context("forkserver" if psutil.LINUX else "spawn")
         context.set_forkserver_preload([_WARM_MODULE, __name__])
-        # Under this name multiprocessing leaves the main script alone. Each worker would
-        # otherwise run it again, and build a dashboard of its own.
-        sys.modules["__main__"].__spec__ = ModuleSpec("__main__", None)
         self._pipe, other_end = context.Pipe()
         self._process = context.Process(target=_work, args=(other_end,), daemon=True)
-        with _STARTING, other_end:
+        with _STARTING, other_end, _main_script_hidden():
             self._process.start()
         self._idle_bytes: int = self._pipe.recv()
         self._watched = psutil.Process(self._process.pid)
@@ -90,6 +87,17 @@ class Worker:
             self._process.join(5)
         code: int | None = self._process.exitcode
         return code
+
+
+@contextmanager
+def _main_script_hidden() -> Iterator[None]:
+    """Keep a new worker from running the main script again, and building a dashboard of its own."""
+    main = sys.modules["__main__"]
+    real, main.__spec__ = main.__spec__, ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        main.__spec__ = real
 
 
 def _cause_of_death(code: int | None) -> str:

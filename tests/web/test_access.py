@@ -22,7 +22,7 @@ def build(tmp_path, monkeypatch):
 
     def build(**values):
         settings = ServerSettings(data_dir=str(tmp_path), **values)
-        app = Dash(requests_pathname_prefix=settings.prefix)
+        app = Dash(__name__, requests_pathname_prefix=settings.prefix)
         app.layout = html.Div()
         app.server.add_url_rule("/user", view_func=current.user)
         app.server.add_url_rule("/fault", view_func=lambda: (tmp_path / "absent").read_text())
