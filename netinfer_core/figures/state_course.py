@@ -29,17 +29,22 @@ def overview(scene: Scene, view: View) -> go.Figure:
         *activity,
         *(trace | {"yaxis": "y2", "showlegend": False} for trace in rates),
         scene.communities(scene.shades, result.labels, yaxis="y3"),
-        *(trace | {"yaxis": "y4"} for trace in _scores(scene)),
     ]
     fixed = {"fixedrange": True, "title": {"standoff": 8}}
+    domains, score_axis = [[0.57, 1], [0.4, 0.53], [0, 0.36]], {}
+    if result.settings.seeks_changes:
+        traces += [trace | {"yaxis": "y4"} for trace in _scores(scene)]
+        domains = [[0.65, 1], [0.51, 0.62], [0.19, 0.48]]
+        score = theme.axis("Change score", domain=[0, 0.16], rangemode="tozero", nticks=4)
+        score_axis = {"yaxis4": fixed | score}
     return theme.figure(
         traces,
-        720,
-        xaxis=time_axis | {"anchor": "y4"},
-        yaxis=fixed | scene.unit_axis(6) | {"domain": [0.65, 1]},
-        yaxis2=fixed | theme.axis(rate_name, domain=[0.51, 0.62], rangemode="tozero", nticks=4),
-        yaxis3=fixed | scene.unit_axis(6) | {"domain": [0.19, 0.48]},
-        yaxis4=fixed | theme.axis("Change score", domain=[0, 0.16], rangemode="tozero", nticks=4),
+        720 if score_axis else 600,
+        xaxis=time_axis | {"anchor": "y4" if score_axis else "y3"},
+        yaxis=fixed | scene.unit_axis(6) | {"domain": domains[0]},
+        yaxis2=fixed | theme.axis(rate_name, domain=domains[1], rangemode="tozero", nticks=4),
+        yaxis3=fixed | scene.unit_axis(6) | {"domain": domains[2]},
+        **score_axis,
         legend={"yref": "container", "y": 0, "yanchor": "bottom"},
         shapes=[
             *marks.epoch_bands(scene.dataset.epochs),

@@ -34,13 +34,19 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
 
     by_row: dict[str, Any] = {"node_at": scene.unit_at}
     follows: dict[str, Any] = {"node_at": lambda point: None}
+    changes = (
+        " and the change score. Upright lines are changes, the strongest solid."
+        if result.settings.seeks_changes
+        else ". Changes were not looked for."
+    )
     add(
         "Result",
         course.overview,
-        "The recording, its communities and its changes",
+        "The recording, its communities and its changes"
+        if result.settings.seeks_changes
+        else "The recording and its communities",
         f"From the top: the {noun}s, their mean activity, their communities (grey is "
-        "alone, pale is silent) and the change score. Upright lines are changes, the strongest "
-        f"solid. Drag to zoom; click a {noun} to follow it.",
+        f"alone, pale is silent){changes} Drag to zoom; click a {noun} to follow it.",
         node_at=partial(course.overview_unit, scene),
         zoomable=True,
     )
@@ -50,13 +56,14 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
         caption = f"A community keeps its colour through time. Lone {noun}s are grey."
         add("Result", course.detected, "Detected communities", caption, 6, **by_row)
 
-    caption = (
-        "The contrast between before and after each time. Recordings whose blocks of time are "
-        f"permuted leave the band with a chance of at most {result.settings.significance:g}."
-    )
-    add("Changes", course.change_scores, "Change score", caption)
-    caption = "Strength is the contrast just around a change, in standard deviations of noise."
-    add("Changes", summaries.change_table, "Changes, strongest first", caption)
+    if result.settings.seeks_changes:
+        caption = (
+            "The contrast between before and after each time. Recordings whose blocks of time are "
+            f"permuted leave the band with a chance of at most {result.settings.significance:g}."
+        )
+        add("Changes", course.change_scores, "Change score", caption)
+        caption = "Strength is the contrast just around a change, in standard deviations of noise."
+        add("Changes", summaries.change_table, "Changes, strongest first", caption)
 
     if result.grouped.any():
         caption = (

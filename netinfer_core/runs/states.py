@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _USUAL_LAYERS = 24
 _USUAL_OPTIMISATIONS = 20
-_SECONDS_A_WEIGHT, _SECONDS_A_POINT, _SECONDS_A_PAIR = 2e-8, 1e-6, 2e-5
+_SECONDS_A_WEIGHT, _SECONDS_A_POINT, _SECONDS_A_PAIR = 1.2e-8, 1e-6, 2e-5
 
 
 class SyntheticSpikes(Source, kind="spikes", label="Synthetic spike trains"):
@@ -68,7 +68,8 @@ class StateAnalysis(Analysis, StateSettings, kind="states", label="States"):
 
     def scores(self, result: States, truth: Any) -> dict[str, float]:
         known = _Truth(truth, result.windows, len(result.names))
-        return known.scores(result.labels) | {"changes": len(result.changes)}
+        changes = {"changes": len(result.changes)} if self.seeks_changes else {}
+        return known.scores(result.labels) | changes
 
     def measure(self, dataset: Dataset, seed: int, shared: dict[Any, Any]) -> dict[str, float]:
         if (key := (self.signal, self.whitening, seed)) not in shared:
@@ -97,8 +98,8 @@ class StateAnalysis(Analysis, StateSettings, kind="states", label="States"):
         cell = self.measure_cost(size)
         passes = 4 if self.time_scale is None else 2
         reading = passes * _SECONDS_A_POINT * size.points * (1 + size.nodes / 1000)
-        seconds = cell.seconds + 0.5 + reading + _SECONDS_A_PAIR * size.nodes**2
-        return Cost(seconds, cell.bytes + 1e8, cell.reduce)
+        search = self.seeks_changes * (0.5 + _SECONDS_A_PAIR * size.nodes**2)
+        return Cost(cell.seconds + 0.02 + reading + search, cell.bytes + 1e8, cell.reduce)
 
     def measure_cost(self, size: Size) -> Cost:
         layers = size.points if size.kind == "layers" else _USUAL_LAYERS
@@ -108,7 +109,7 @@ class StateAnalysis(Analysis, StateSettings, kind="states", label="States"):
         runs += _USUAL_OPTIMISATIONS * (self.resolution is None)
         values = size.points * (size.nodes if size.kind == "trajectory" else 1)
         return Cost(
-            5e-4 + runs * weights * _SECONDS_A_WEIGHT,
+            2e-4 + runs * weights * _SECONDS_A_WEIGHT,
             12 * weights + 40 * values + 100 * size.nodes**2,
             "the number of units, or of layers by a longer window",
         )

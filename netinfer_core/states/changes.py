@@ -14,7 +14,7 @@ import numpy as np
 from netinfer_core.base import progress
 from netinfer_core.base.records import Array, Record
 from netinfer_core.states.features import Features
-from netinfer_core.states.scan import SURROGATES, Scan
+from netinfer_core.states.scan import LEAST_P_VALUE, SURROGATES, Scan
 
 _FEWEST_BLOCKS = 24
 _BLOCKS_A_CHANGE = 8
@@ -74,7 +74,7 @@ def _peak(scans: list[Scan], start: float, stop: float) -> tuple[float, float, f
 
 def _level(significance: float, changes: int) -> float:
     """A change parts a stretch in two, so further ones get half the significance each."""
-    return significance if changes <= 1 else max(significance / 2, 1 / (1 + SURROGATES))
+    return significance if changes <= 1 else max(significance / 2, LEAST_P_VALUE)
 
 
 def _split(

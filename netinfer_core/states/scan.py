@@ -14,6 +14,7 @@ from numba import njit
 from netinfer_core.base.records import Array
 
 SURROGATES = 499
+LEAST_P_VALUE = 1 / (1 + SURROGATES)
 _FEWEST_TO_PERMUTE = 16
 
 

@@ -1,11 +1,15 @@
 """Everything that can be set in state detection. What is left open is chosen from the data."""
 
-from typing import Literal
+from typing import Literal, Self
 
+from pydantic import model_validator
+
+from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import Settings, setting
 from netinfer_core.states.communities import LARGEST_PARAMETER
 from netinfer_core.states.consensus import Consensus
 from netinfer_core.states.nulls import Null
+from netinfer_core.states.scan import LEAST_P_VALUE
 from netinfer_core.states.tuning import Tuning
 from netinfer_core.states.updates import UpdateRule
 
@@ -69,8 +73,8 @@ class StateSettings(Settings):
     significance: float = setting(
         0.02,
         "Significance",
-        "The chance of a false change in a steady recording.",
-        ge=0.002,
+        "The chance of a false change in a steady recording; 0 skips the search.",
+        ge=0,
         le=0.2,
     )
     whitening: Literal["auto", "on", "off"] = setting(
@@ -79,6 +83,21 @@ class StateSettings(Settings):
     signal: str | None = setting(
         None, "Signal", "Which variable of a trajectory to use; the first by default."
     )
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if 0 < self.significance < LEAST_P_VALUE:
+            raise NetinferError(
+                f"No p-value is below {LEAST_P_VALUE:g}, so the significance must be at least "
+                "that, or 0 to skip the search for changes.",
+                "significance",
+            )
+        return self
+
+    @property
+    def seeks_changes(self) -> bool:
+        """Whether changes of state are looked for."""
+        return self.significance > 0
 
     @property
     def filters_chance(self) -> bool:

@@ -36,7 +36,7 @@ def state_tables(result: States) -> dict[str, "pd.DataFrame"]:
         "flexibility": result.flexibility,
         "confidence": result.confidence.mean(axis=0),
     }
-    return {
+    tables = {
         "communities": pd.DataFrame(communities),
         "changes": pd.DataFrame(
             [(c.time, c.p_value, c.strength, c.kind) for c in result.changes],
@@ -50,3 +50,6 @@ def state_tables(result: States) -> dict[str, "pd.DataFrame"]:
         "mergers": pd.DataFrame(result.mergers.columns()),
         "units": pd.DataFrame(summary),
     }
+    if not result.settings.seeks_changes:
+        del tables["changes"]  # An empty table would say that there are none.
+    return tables

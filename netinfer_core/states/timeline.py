@@ -110,6 +110,8 @@ class Timeline:
 
     def changes(self, settings: StateSettings) -> tuple[tuple[Change, ...], ChangeScore]:
         """Return the changes, which do not depend on the window."""
+        if not settings.seeks_changes:
+            return find_changes([], [], 0)
         scale = settings.time_scale
         if scale is None and (search := self.scale_search):
             # Finer smoothing allows shorter blocks, which dates changes that follow closely.

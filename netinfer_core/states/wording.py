@@ -4,7 +4,7 @@ import numpy as np
 
 from netinfer_core.states.changes import Change
 from netinfer_core.states.result import States
-from netinfer_core.states.scan import SURROGATES
+from netinfer_core.states.scan import LEAST_P_VALUE, SURROGATES
 
 _FEWEST_BLOCKS_TO_TEST = 10
 MUCHA = (
@@ -31,7 +31,7 @@ def what_changed(result: States, change: Change) -> str:
 
 def p_text(p_value: float) -> str:
     """Write a p-value. No surrogate test can give one below a floor."""
-    return f"p {'≤' if p_value <= 1 / (SURROGATES + 1) else '='} {p_value:.3f}"
+    return f"p {'≤' if p_value <= LEAST_P_VALUE else '='} {p_value:.3f}"
 
 
 def headline(result: States) -> str:
@@ -43,6 +43,8 @@ def headline(result: States) -> str:
         if count
         else f"no assemblies among {len(result.names)} {result.noun}s"
     )
+    if not result.settings.seeks_changes:
+        return f"{groups.capitalize()}; changes of state were not looked for."
     if not result.changes:
         return f"No change of state; {groups}."
     first = result.changes[0]
@@ -59,7 +61,7 @@ def caveats(result: States) -> tuple[str, ...]:
     """Say what the data could not tell."""
     found = []
     blocks = max((len(times) + 1 for times in result.change_score.times.values()), default=0)
-    if blocks < _FEWEST_BLOCKS_TO_TEST:
+    if result.settings.seeks_changes and blocks < _FEWEST_BLOCKS_TO_TEST:
         found.append(
             f"With only {blocks} blocks of time to permute, even a plain change may not reach "
             "significance."
@@ -125,6 +127,8 @@ def methods(result: States) -> tuple[str, tuple[str, ...]]:
         f"Changes were tested against {SURROGATES} permutations of blocks of time, at a "
         f"significance of {settings.significance:g} for the whole recording, and half that "
         "between changes already found."
+        if settings.seeks_changes
+        else "We did not look for changes of state."
     )
     return " ".join(sentences), _REFERENCES + (
         settings.tuning.references if settings.tuning else ()

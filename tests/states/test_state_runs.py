@@ -2,6 +2,7 @@ import pytest
 from sklearn.metrics import normalized_mutual_info_score
 
 import netinfer_core as ni
+from netinfer_core.figures.panels import View, panels
 
 SOURCE = {"kind": "spikes", "scenario": {"kind": "growing", "neurons": 30, "steps": 3}}
 TALK = {"window": 1, "time_scale": 0.005, "resolution": 0.12, "interlayer_weight": 0.1}
@@ -30,3 +31,16 @@ def test_tables_scores_and_the_saved_run_agree(tmp_path):
     ni.save_run(run, tmp_path / "run")
     again = ni.load_run(tmp_path / "run").tables()
     assert all(again[name].equals(table) for name, table in run.tables().items())
+
+
+def test_a_run_that_does_not_look_for_changes_does_not_deny_them():
+    run = ni.run({"source": SOURCE, "analysis": {"kind": "states", "significance": 0, **TALK}})
+    assert "not looked for" in run.headline
+    assert "did not look" in run.methods().text
+    assert "changes" not in {*run.scores, *run.tables()}
+    assert not any("blocks" in caveat for caveat in run.caveats)
+    shown = panels(run)
+    assert "Changes" not in {panel.section for panel in shown}
+    assert "yaxis4" not in shown[0].draw(View()).to_dict()["layout"]
+    with pytest.raises(ni.NetinferError, match="or 0 to skip"):
+        run.analysis.updated({"significance": 0.001})
