@@ -130,7 +130,8 @@ def _what_changed(result: Rewiring, truth: TrueRewiring | None, scene: Scene) ->
         yield panel(
             "changed",
             "Which links changed",
-            f"The weight after the change minus that before, where it stands out. Click a row to follow its links.{grey}",
+            "The weight after the change minus that before, where it stands out. "
+            f"Click a row to follow its links.{grey}",
             draw,
             steps=tuple(bare_time(result, c.time) for c in changes) * (len(changes) > 1),
             node_at=_row_at,

@@ -67,7 +67,8 @@ def _followed(result: Rewiring, node: int | None) -> Array:
 
 def links_in_time(result: Rewiring, scene: Scene, view: View) -> go.Figure:
     """A few links: each window's weight with its error, over a line for each epoch's."""
-    middles, traces = result.windows.mean(axis=1), []
+    middles = result.windows.mean(axis=1)
+    traces: list[Trace] = []
     spans = [end for epoch in result.epochs for end in (epoch.start, epoch.stop)]
     links = _followed(result, view.node)
     if not len(links):

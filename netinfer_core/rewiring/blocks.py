@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction.least_squares import stable_inverse
 from netinfer_core.reconstruction.node_fit import Regression
 
 #: Blocks are also taken this many together, to show misfit that lasts longer than one.
@@ -104,7 +103,7 @@ class Blocks:
         found, own = self.fit(), self.own
         step = np.append(self.reference - found.weights, 1)
         pieces, size = self._pieces(), self.grams.shape[1] - own
-        slopes = stable_inverse(pieces[:, :own, :own]) @ pieces[:, :own, own:]
+        slopes = self._slopes(pieces)
         reducers = np.concatenate([-slopes, np.tile(np.eye(size), (len(pieces), 1, 1))], axis=1)
         reducers = reducers.repeat(np.diff(self._bounds), axis=0)
         grams = reducers.mT @ self.grams @ reducers
@@ -124,12 +123,17 @@ class Blocks:
     def _pieces(self) -> Array:
         return np.add.reduceat(self.grams, self._bounds[:-1])
 
+    def _slopes(self, grams: Array) -> Array:
+        """Regress the other columns on the own parameters'."""
+        own = self.own
+        ridge = np.diag(_RIDGE * np.einsum("bii->i", self.grams[:, :own, :own]) + 1e-200)
+        # An explicit inverse would lose the digits that tell links from a large basis.
+        return np.linalg.solve(grams[:, :own, :own] + ridge, grams[:, :own, own:])
+
     def _reduced(self, grams: Array) -> Array:
         """Fit the own parameters out of each Gram matrix."""
-        own, shared = self.own, grams[:, : self.own, self.own :]
-        ridge = np.diag(_RIDGE * np.einsum("bii->i", self.grams[:, :own, :own]) + 1e-300)
-        return (
-            grams[:, own:, own:] - shared.mT @ stable_inverse(grams[:, :own, :own] + ridge) @ shared
+        return grams[:, self.own :, self.own :] - grams[:, self.own :, : self.own] @ self._slopes(
+            grams
         )
 
     def _solve(self, grams: Array) -> tuple[Inputs, Array]:

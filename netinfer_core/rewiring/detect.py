@@ -34,7 +34,7 @@ def search(
     edges = [times[0], *(change.time for change in changes), times[-1]]
     epochs, parts = [], []
     for survey, span in zip(found.epochs, pairwise(map(float, edges)), strict=True):
-        epochs.append(layers.wiring(survey, *span, rate))
+        epochs.append(layers.wiring(survey, *span))
         count = max(round(settings.windows * survey.edges[-1] / len(times)), 1)
         parts.append(layers.windows(survey, epochs[-1], count))
     windows, matrices = (np.concatenate(part) for part in zip(*parts, strict=True))

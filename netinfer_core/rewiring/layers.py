@@ -8,6 +8,7 @@ from scipy.special import erfc
 
 from netinfer_core.base.records import Array
 from netinfer_core.reconstruction.calling import discoveries
+from netinfer_core.reconstruction.result import SOUND
 from netinfer_core.rewiring.blocks import Inputs
 from netinfer_core.rewiring.evidence import changed_links
 from netinfer_core.rewiring.result import Wiring
@@ -25,14 +26,21 @@ def _matrices(rows: dict[int, Inputs], possible: Array) -> Array:
     return found
 
 
-def wiring(epoch: Survey, start: float, stop: float, false_discovery_rate: float) -> Wiring:
-    """Return an epoch's network, with its links called."""
-    possible = epoch.equations.problem.possible
-    weights, errors = _matrices({node: epoch.inputs(node) for node in epoch.blocks}, possible)
-    found = Wiring(start, stop, weights, errors, possible, epoch.verdicts)
-    tested = (errors > 0) & found.trusted[:, None]
-    p_values = erfc(np.abs(weights) / np.where(tested, errors, np.inf) / np.sqrt(2))
-    return replace(found, present=discoveries(p_values, tested, false_discovery_rate))
+def wiring(epoch: Survey, start: float, stop: float) -> Wiring:
+    """Return an epoch's network: its reconstruction, but for the nodes whose parameters jump."""
+    possible, fit = epoch.equations.problem.possible, epoch.fit
+    rows = {node: epoch.inputs(node) for node, blocks in epoch.blocks.items() if blocks.jumps}
+    weights, errors = _matrices(rows, possible)
+    p_values = erfc(np.abs(weights) / errors.clip(1e-300) / np.sqrt(2))
+    for mine, theirs in (
+        (weights, fit.weights),
+        (errors, fit.std_errors),
+        (p_values, fit.p_values),
+    ):
+        np.copyto(mine, theirs, where=~np.isin(np.arange(len(mine)), list(rows))[:, None])
+    tested = possible & (np.array(epoch.verdicts) == SOUND)[:, None]
+    present = discoveries(p_values, tested, fit.false_discovery_rate)
+    return Wiring(start, stop, weights, errors, present, epoch.verdicts)
 
 
 def windows(epoch: Survey, whole: Wiring, count: int) -> tuple[Array, Array]:
@@ -61,6 +69,6 @@ def link_changes(changes: dict[int, Inputs], possible: Array, rate: float) -> Ar
             places, links = changed_links(change, rate * max(count, 1) / tested)
             sources = np.flatnonzero(possible[node])[places]
             found[:, node, sources] = links.weights, np.sqrt(links.covariance.diagonal())
-        before, count = count, np.count_nonzero(found[0])
+        before, count = count, int(np.count_nonzero(found[0]))
         if count <= 1.2 * before:
             return found

@@ -24,7 +24,7 @@ def communities(layers: Array, weakened: Array, settings: RewiringSettings, seed
     interlayer = settings.interlayer_weight * np.where(weakened, settings.weakening, 1)
     problem = Multilayer(TemporalNetwork(sizes), "uniform")
     labels = problem.optimise(settings.resolution * mean, interlayer, seed).labels
-    return numbered(labels, sizes.any(axis=1) | sizes.any(axis=2))
+    return numbered(labels, sizes.sum(axis=1) + sizes.sum(axis=2) > 0)
 
 
 def correlation_alone(

@@ -35,7 +35,7 @@ class WiringChange(Record):
     @property
     def rewired(self) -> Array:
         """Whether each node's inputs changed."""
-        return self.sizes.any(axis=1)
+        return np.count_nonzero(self.sizes, axis=1) > 0
 
 
 @dataclass(frozen=True, eq=False)

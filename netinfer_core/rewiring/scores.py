@@ -44,6 +44,6 @@ def scores(result: Rewiring, truth: Any) -> dict[str, float]:
             if (distances <= TOLERANCE).any():
                 steps[distances.argmin()] -= np.sign(change.sizes)
             else:
-                wrong += np.count_nonzero(change.sizes)
+                wrong += int(np.count_nonzero(change.sizes))
         found["link_errors"] = wrong + np.count_nonzero(steps)
     return {name: float(value) for name, value in found.items()}

@@ -122,8 +122,8 @@ class Survey:
             for first in range(0, count - length + 1, max(length // 2, 1)):
                 parts = (self.searched[node].part(first, first + length) for node in nodes)
                 scans = [Evidence.of(part.splits(2).change) for part in parts]
-                span = self.edges[[first, first + length]].tolist()
-                found.append((float(combined(scans).max()), *span))
+                start, stop = self.edges[[first, first + length]].tolist()
+                found.append((float(combined(scans).max()), start, stop))
         return max(found)
 
     def _add(self, node: int, blocks: Blocks) -> None:

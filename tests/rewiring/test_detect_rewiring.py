@@ -148,3 +148,17 @@ def test_large_changes_in_quick_succession_do_not_hide_each_other():
     shares = [0.3, 0.37, 0.46]
     found = detect(record(5, [(share, redrawn) for share in shares], nodes=8, noise=0.001)[0])
     assert np.sort(found.change_times) == pytest.approx([30, 37, 46], abs=0.2)
+
+
+def test_unknown_equations_still_show_the_change(rewired):
+    found = ni.detect_rewiring(rewired[0], model="polynomial", coupling="sine", compare=False)
+    assert found.change_times == pytest.approx([0.377 * 80], abs=1)
+    assert np.isfinite(found.std_errors).all()
+
+
+def test_a_glitch_and_a_rise_in_noise_are_not_rewiring():
+    recording, _ = record(1, nodes=6, duration=60, noise=0.002)
+    values, spread = recording.values.copy(), recording.values.std(axis=0)
+    values[300, 2, 0] += 20
+    values[600:] += 0.02 * spread * np.random.default_rng(0).normal(size=values[600:].shape)
+    assert not detect(ni.Trajectory(recording.times, values)).changes

@@ -58,7 +58,8 @@ def test_every_model_tells_its_links_from_its_own_parameters(model):
             "duration": 1000,
             "sampling_rate": 4,
             "noise_step": 0.05,
-            "strength": 0.6 if model == "linear" else 0.25,
+            "strength": 0.6 if model == "linear" else 0.2,
+            "negative_share": 0.5 if model == "linear" else 0,
         }
     assert ni.run(spec("links-cut", **source)).scores["dating_error"] < 0.05
     own = {"kind": "own-parameters", "factor": 0.97}
