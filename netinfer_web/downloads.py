@@ -46,24 +46,21 @@ def _download(run_id: str, name: str) -> flask.Response:
 def _zipped(run: Run, kind: str) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "run"
-        export(run, folder, [kind])
+        export(run, folder, dict.fromkeys(["csv", kind]))
         return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
 
 
 def take_away(run: Run, run_id: str) -> Element:
     """Return the row of links under an answer."""
     tables = [
-        dmc.MenuItem(writer.label, href=download_link(run_id, f"{kind}.zip"), refresh=True)
+        html.A(writer.label, href=download_link(run_id, f"{kind}.zip"), download="")
         for kind, writer in Writer.members().items()
     ]
-    button = {"variant": "default", "size": "xs"}
     return html.Div(
         [
             html.A("Download report", href=download_link(run_id), download="", className="button"),
-            dmc.Menu(
-                [dmc.MenuTarget(dmc.Button("Download tables", **button)), dmc.MenuDropdown(tables)]
-            ),
-            dmc.Button("Copy as…", id="copy-as", **button),
+            html.Button("Copy as…", id="copy-as", className="button"),
+            html.Span(["Tables as", *tables], className="tables-as"),
             dmc.Modal(
                 id="copies",
                 title="Repeat or cite this result",

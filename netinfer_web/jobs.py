@@ -21,7 +21,7 @@ from netinfer_web.server_settings import GIGABYTE
 from netinfer_web.store import EVERYONE, Entry, Store, digest, in_units
 from netinfer_web.uploads import require_own_uploads
 
-EXAMPLES = ("reconstruct", "states", "spike-sweep")
+EXAMPLES = ("reconstruct", "states", "rewiring", "spike-sweep")
 MOST_FOR_ONE_USER = 8
 
 

@@ -14,7 +14,7 @@ def test_the_url_restores_the_form_and_the_result_and_an_edit_marks_it_stale(das
     page = dashboard.open("/reconstruct").finished().page
     stale = page.get_by_text("The settings have changed")
     expect(stale).to_be_hidden()
-    dashboard.choose("Topology", "Small world")
+    dashboard.choose("Topology", "Scale-free")
     dashboard.fill("Size N", 9)
     expect(stale).to_be_visible()
     headline = dashboard.run().headline
@@ -56,8 +56,7 @@ def test_a_result_can_be_taken_away(dashboard, tmp_path):
 
     assert b"<svg" in downloaded(page.get_by_label("Save Error as SVG")).read_bytes()
     assert downloaded(page.get_by_label("Save Error as PNG")).read_bytes().startswith(b"\x89PNG")
-    page.get_by_role("button", name="Download tables").click()
-    tables = zipfile.ZipFile(downloaded(page.get_by_role("menuitem", name="CSV")))
+    tables = zipfile.ZipFile(downloaded(page.get_by_role("link", name="CSV")))
     assert {"weights.csv", "edges.csv", "run.json"} <= set(tables.namelist())
     report, headline = downloaded(page.get_by_text("Download report")), dashboard.headline
 
