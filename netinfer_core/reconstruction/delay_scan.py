@@ -1,5 +1,6 @@
 """The scan for a delay in trajectories: a grid of quick fits, then the estimator's own."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.sparse import csr_array
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.progress import stage, tracked
+from netinfer_core.base.records import Array
 from netinfer_core.reconstruction import filling, stencils
 from netinfer_core.reconstruction.delays import DelayScan
 from netinfer_core.reconstruction.estimators import Estimator
@@ -15,6 +17,7 @@ from netinfer_core.reconstruction.history import POINTS, with_history
 from netinfer_core.reconstruction.rows import Rows
 from netinfer_core.reconstruction.samples import Samples
 from netinfer_core.reconstruction.terms import INPUT, Problem, Terms
+from netinfer_core.reconstruction.whitening import most_likely
 
 #: A scan left open tries this many delays. None tries more than the limit.
 USUAL_CANDIDATES, MOST_CANDIDATES = 300, 5000
@@ -34,7 +37,7 @@ def scan(
     recorded = filling.bridgeable(problem.samples)
     samples = replace(recorded, states=filling.filled(recorded))
     problem = replace(problem, samples=samples)
-    problem.require(np.count_nonzero(samples.steps))
+    problem.require(int(np.count_nonzero(samples.steps)))
     step = float(np.median(samples.steps[samples.steps > 0]))
     first, last = stencils.stretches(samples.steps)
     span = step * (last - first).max()
@@ -44,7 +47,7 @@ def scan(
     if (longest - shortest) / (stride * step) > MOST_CANDIDATES:
         message = f"That scan would try over {MOST_CANDIDATES:,} delays. Narrow its range."
         raise NetinferError(message, "delay.longest")
-    grid = np.arange(np.ceil(shortest / step - 1e-6), longest / step + 1e-6, stride) * step
+    grid = np.arange(math.ceil(shortest / step - 1e-6), longest / step + 1e-6, stride) * step
     if not problem.dynamics.discrete:
         grid = np.union1d(grid[(grid > shortest) & (grid < longest)], [shortest, longest])
     if len(grid) < 2:
@@ -65,6 +68,9 @@ def scan(
     best = min(tried, key=tried.__getitem__)
     near = [delay for delay in tried if (tried[delay] - tried[best]) * trial.freedom < 4.5]
     doubt = max(abs(delay - best) for delay in near)
+    # Without any links, the fits would still differ as χ² does.
+    if np.log(np.median(coarse) / trial.squares(best)) * trial.freedom < 10 + 7 * trial.links**0.5:
+        doubt = longest - shortest
     # The term that measures the delay's error takes the place of a known input.
     can_refine = samples.inputs is None and not problem.dynamics.discrete
     if can_refine and step / 50 < doubt < (longest - shortest) / 10:
@@ -143,17 +149,29 @@ class _Trial:
             raise NetinferError("No link is possible, so there is no delay to find.", "delay")
         self._probes = receivers[:: -(-len(receivers) // PROBES)]
         self.freedom = len(self._probes) * (len(self._stencil) - unknowns)
+        self.links = int(problem.possible[self._probes].sum()) * len(problem.links)
         #: The mean logarithm of the residual, by delay.
         self.tried: dict[float, float] = {}
+        # The windows' noise is correlated as that of single steps is.
+        windows, tables = np.ones(len(self._stencil)), self._tables(0.0)
+        self._whitening = most_likely(
+            windows, lambda trial: [2 * len(windows) * _log_residual(trial(one)) for one in tables]
+        )
 
     def squares(self, delay: float) -> float:
         """Return the typical sum of squared residuals, which is a parabola near its least."""
-        samples = with_history(self._samples, delay, self._longest)
-        problem, logs = replace(self._problem, samples=samples), []
-        rows = Rows(Terms(problem, samples.states, samples.inputs), self._stencil)
-        for node, table in zip(self._probes, rows.tables(self._probes), strict=True):
-            rounding = 1e-12 * np.linalg.norm(table[:, -1]) + 1e-100
-            corner = problem.unknowns[node]
-            logs.append(np.log(abs(np.linalg.qr(table, mode="r")[corner, corner]) + rounding))
+        logs = [_log_residual(self._whitening(table)) for table in self._tables(delay)]
         self.tried[float(delay)] = float(np.mean(logs))
         return float(np.exp(2 * np.mean(logs)))
+
+    def _tables(self, delay: float) -> list[Array]:
+        samples = with_history(self._samples, delay, self._longest)
+        terms = Terms(replace(self._problem, samples=samples), samples.states, samples.inputs)
+        return list(Rows(terms, self._stencil).tables(self._probes))
+
+
+def _log_residual(table: Array) -> float:
+    """Return the logarithm of what the other columns leave of the last, down to rounding."""
+    rounding = 1e-12 * np.linalg.norm(table[:, -1]) + 1e-100
+    triangle = np.asarray(np.linalg.qr(table, mode="r"))
+    return float(np.log(abs(triangle[-1, -1]) + rounding))

@@ -85,7 +85,7 @@ class Intervals:
         if (freedom := len(pulses) - count - 1) < LEAST_FREEDOM:
             return None
         table = np.column_stack([pulses[:, seen], 1 - faded, needed])
-        triangle = np.linalg.qr(table, mode="r")
+        triangle = np.asarray(np.linalg.qr(table, mode="r"))
         values, variances, noise = _solve(triangle, count + 1, len(table), EXACT * climb)
         drive = known + values[-1], np.sqrt(variances[-1]) * noise
         if own.drive is not None:

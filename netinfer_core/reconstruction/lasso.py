@@ -185,10 +185,10 @@ class Regression:
         """Score every leading part of `order` at every ratio, from one factorisation a ratio."""
         own, sources, energy = self.own.shape[1], self.links.shape[1], self._energy
         order = order[: max(min(self.rows, len(self.target)) - own - 2, 0)]
-        ratios = ratios / max(self.singular.max(initial=0) ** 2, 1e-300)
+        ratios = ratios / (self.singular.max(initial=0) ** 2 or 1)
         weights = self._weights(ratios)
         table = np.column_stack([self._fixed(order), self.target])
-        triangles = np.linalg.qr(table * weights[:, :, None], mode="r")
+        triangles = np.asarray(np.linalg.qr(table * weights[:, :, None], mode="r"))
         squares = np.cumsum(triangles[:, ::-1, -1] ** 2, axis=1)[:, ::-1][:, own:]
         counts = np.arange(len(order) + 1)
         noise = squares / (self.rows - own - counts) + self._least_noise
@@ -205,7 +205,7 @@ class Regression:
             scores[:, 1:] += counts[1:] * _squared_weights(triangles, own) / (ROOM * energy)
         scores += ratios[:, None] * noise * sources / (ROOM * energy)
         ratio, count = np.unravel_index(scores.argmin(), scores.shape)
-        return Choice(order[:count], ratios[ratio], scores[ratio, count])
+        return Choice(order[:count], float(ratios[ratio]), float(scores[ratio, count]))
 
     @cached_property
     def _least_noise(self) -> float:
@@ -215,7 +215,7 @@ class Regression:
         """Return the chosen columns' inverse, values, unit variances and the noise variance."""
         weights = self._weights(choice.ratio)
         fixed, target = self._fixed(choice.support) * weights[:, None], self.target * weights
-        norms = np.linalg.norm(fixed, axis=0).clip(1e-150)
+        norms = np.linalg.norm(fixed, axis=0).clip(1e-100)
         left, singular, right = np.linalg.svd(fixed / norms, full_matrices=False)
         root = right.T / singular.clip(ROUNDING) / norms[:, None]
         inverse = root @ (left * (singular > ROUNDING)).T

@@ -1,11 +1,10 @@
 """The sparse estimator's equations: one a step, freed of the correlation that noise gives them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from scipy.linalg import cholesky_banded, lapack
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.progress import report, tracked
@@ -15,12 +14,11 @@ from netinfer_core.reconstruction.estimators import Estimates
 from netinfer_core.reconstruction.lasso import Regression
 from netinfer_core.reconstruction.rows import Rows
 from netinfer_core.reconstruction.terms import Problem, Terms
+from netinfer_core.reconstruction.whitening import Whitening, most_likely
 
 ORDER, FINE_ORDER, LEAST_ROWS, PROBES = 8, 12, 5, 6
 #: With this many equations for each unknown, the default estimator can denoise the record first.
 ROWS_TO_DENOISE = 15
-#: The shares of an equation's noise that may be process noise. The rest is measurement noise.
-PROCESS_SHARES = (1, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-5)
 #: A row is undetermined if the squared weights that it cannot place exceed this share of a row's.
 MOST_UNPLACED = 0.1
 
@@ -29,7 +27,7 @@ def fit(problem: Problem) -> Estimates:
     """Select and fit every node's inputs."""
     samples, dynamics = problem.samples.only(problem.samples.complete), problem.dynamics
     needed = max(map(len, dynamics.terms)) + LEAST_ROWS
-    if (count := np.count_nonzero(samples.steps)) < needed:
+    if (count := int(np.count_nonzero(samples.steps))) < needed:
         raise NetinferError(
             f"Too few samples: the recording gives {count} usable equations for each node, and "
             f"even the sparsest network needs {needed}. Record for longer or add runs."
@@ -38,9 +36,12 @@ def fit(problem: Problem) -> Estimates:
     probes = np.unique(np.linspace(0, len(problem.possible) - 1, PROBES).astype(int))
     rows = Rows(terms, stencils.each_step(samples.steps, ORDER, dynamics.discrete))
     if dynamics.discrete:  # the next value, unlike a difference, holds no earlier reading's error
-        return least_squares.solve(rows, partial(_solve_coupled, _Whitening.of(samples.steps, 1)))
+        return least_squares.solve(rows, partial(_solve_coupled, Whitening.of(samples.steps, 1)))
 
-    whitening = _best(rows, probes)
+    whitening = most_likely(
+        samples.steps,
+        lambda trial: [one.dense.score for one, _ in _regressions(rows, trial, probes)],
+    )
     trials = [regression for regression, _ in _regressions(rows, whitening, probes)]
     if _is_plentiful(problem, count, trials):
         from netinfer_core.reconstruction import rounds
@@ -92,41 +93,7 @@ def _thinned(found: Estimates, possible: Array) -> Estimates:
     return found
 
 
-@dataclass(frozen=True, eq=False)
-class _Whitening:
-    """The banded Cholesky factor of the equations' noise, and which rows follow the one before."""
-
-    share: float
-    factor: Array
-    follows: Array
-
-    @classmethod
-    def of(cls, steps: Array, share: float) -> "_Whitening":
-        taken = np.flatnonzero(steps)
-        follows = np.diff(taken) == 1
-        # The error of a reading enters two differences, with opposite signs.
-        diagonal = 1 - share + share * steps[taken] / steps[taken].mean()
-        bands = np.array([diagonal, np.append(follows * (share - 1) / 2, 0)])
-        return cls(share, cholesky_banded(bands, lower=True), follows)
-
-    def __call__(self, columns: Array) -> Array:
-        return lapack.dtbtrs(self.factor, columns, uplo="L")[0] if columns.size else columns
-
-
-def _best(rows: Rows, probes: Array) -> _Whitening:
-    """Choose the mixture of noise that makes the probes' equations most likely."""
-    steps, best, least = rows.terms.problem.samples.steps, [], np.inf
-    for share in PROCESS_SHARES:
-        whitening = _Whitening.of(steps, share)
-        score = sum(one.dense.score for one, _ in _regressions(rows, whitening, probes))
-        score += 2 * len(probes) * np.log(whitening.factor[0]).sum()
-        if best and not score < least:
-            break
-        best, least = [whitening], score
-    return best[0]
-
-
-def _is_jagged(rows: Rows, whitening: _Whitening, probes: Array) -> bool:
+def _is_jagged(rows: Rows, whitening: Whitening, probes: Array) -> bool:
     """Say whether the signals' changes are mostly noise, unrelated from step to step."""
     changes = rows.stencil.change @ rows.terms.states[:, probes, rows.terms.problem.dynamics.driven]
     pairs = whitening.follows
@@ -141,7 +108,7 @@ def _correlation(columns: Array, follows: Array) -> Array:
 
 
 def _regressions(
-    rows: Rows, whitening: _Whitening, nodes: Array
+    rows: Rows, whitening: Whitening, nodes: Array
 ) -> Iterator[tuple[Regression, Array]]:
     """Yield each node's regression, and its whitened table of own terms, links and target."""
     problem, shared = rows.terms.problem, rows.shared()
@@ -164,7 +131,7 @@ def _regressions(
         yield Regression(others[:, :-1], links, others[:, -1], padded, len(table)), table
 
 
-def _solve_coupled(whitening: _Whitening, rows: Rows, found: Estimates) -> tuple[Array, Array]:
+def _solve_coupled(whitening: Whitening, rows: Rows, found: Estimates) -> tuple[Array, Array]:
     problem = rows.terms.problem
     nodes, equation = np.arange(len(problem.possible)), problem.dynamics.driven
     count = len(problem.dynamics.terms[equation])

@@ -233,5 +233,5 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
                 size.points * size.nodes * (3e-7 + 1e-9 * size.nodes),
                 200 * size.points,
             )
-        seconds += (1 + 0.03 * size.nodes) * isinstance(self.delay, ScannedDelay)
+        seconds += (2 + 0.1 * size.nodes) * isinstance(self.delay, ScannedDelay)
         return Cost(seconds, memory, "the number of nodes or of samples")

@@ -28,7 +28,7 @@ class ShortestRecording(Simulation, kind="shortest-recording", label="Shortest r
     """
 
     estimator: Estimator = setting(
-        "direct", "Estimator to serve", "The method that must reach the quality."
+        "direct", "Estimator under test", "The method that must reach the quality."
     )
     criterion: Literal["paper", "strict"] = setting(
         "strict", "Score to reach", "The paper's Q, or the one that an empty matrix cannot pass."

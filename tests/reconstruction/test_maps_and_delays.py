@@ -117,6 +117,12 @@ def test_a_missed_delay_is_reported(delayed):
     assert "longest that was tried" in short.caveats[-1]
 
 
+def test_a_scan_of_unlinked_nodes_admits_that_it_found_nothing():
+    recording = cases.noisy(cases.logistic_maps(5, 4, 300, density=0)[0], 0.01)
+    fit = ni.reconstruct(recording, model="logistic", delay="scan")
+    assert "delay is uncertain" in fit.caveats[-1]
+
+
 @pytest.mark.parametrize(
     ("delay", "message"),
     [
