@@ -1,56 +1,160 @@
-"""From click to heatmaps
+"""The dashboard in Chromium
 
-Seconds from pressing Run on the Reconstruct page's opening example until Chromium has drawn that
-run's three heatmaps, timed inside the browser against a real server on the same machine. Each
-press has a new seed, so no result comes from the cache.
+Timed inside a headless Chromium without a GPU, against a real server on the same machine. A time
+ends when the browser has drawn every figure that was asked for. Each press of Run has a new seed,
+so no result comes from the cache; the large results are opened once computed, so that only their
+drawing is timed. A lesson's dial is moved after the page has had five seconds to fetch ahead, as it
+does while the text is read. The class is 29 more users who each ask the server for a frame of the
+same lesson every second, which is more than browsers that keep their frames would.
 """
 
+import random
 import shutil
 import statistics
 import tempfile
-from pathlib import Path
+import threading
+import time
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from benchmarks.classroom import Server
+from benchmarks.classroom import Server, User
 from benchmarks.harness import publish, table
+from netinfer_web.lessons.lesson import lessons
 
-PRESSES = 7
-DRAWN = ".panels .hm image"
-PRESS_AND_WAIT = """async (button, drawn) => {
-    const shown = () => document.querySelector("[data-shown]")?.dataset.shown;
-    const picture = () => document.querySelector(drawn)?.getAttribute("href");
-    const [run, before, started] = [shown(), picture(), performance.now()];
-    button.click();
-    const ready = () =>
-        shown() !== run && picture() !== before && document.querySelectorAll(drawn).length === 3;
-    while (!ready() && performance.now() - started < 6e4) await new Promise(requestAnimationFrame);
+LARGE = {
+    "A 2,000 × 2,000 matrix, three times over": "reconstruct?source.nodes=2000&source.duration=120"
+    "&source.sampling_rate=20&source.topology=fixed-in-degree&analysis.estimator=direct"
+    "&analysis.compare=false",
+    "A raster of a million spikes": "states?preset=states-steady&source.scenario.period=1000",
+}
+# Waits until `ready`, then for the frame that shows it.
+UNTIL = """async (ready, started = performance.now()) => {
+    while (!ready() && performance.now() - started < 3e5) await new Promise(requestAnimationFrame);
+    await new Promise(requestAnimationFrame);
     return (performance.now() - started) / 1000;
 }"""
+# Marks what is drawn now, acts, and waits until every figure holds other data.
+REDRAWN = f"""async ([figures, whole]) => {{
+    const plots = () => [...document.querySelectorAll(figures + " .js-plotly-plot")];
+    const old = new Set(plots().map((plot) => plot._fullData));
+    const started = performance.now();
+    const all = () => document.querySelectorAll(figures).length;
+    const fresh = () => plots().filter((plot) => plot._fullData && !old.has(plot._fullData)).length;
+    window.act();
+    const done = () => all() && fresh() === all() && (!whole || document.querySelector(whole));
+    return ({UNTIL})(done, started);
+}}"""
 
 
-def presses(page):
-    page.wait_for_selector(DRAWN)
+def redrawn(page, action, figures=".panel", whole=""):
+    page.evaluate(f"() => {{ window.act = () => {{ {action} }} }}")
+    return page.evaluate(REDRAWN, [figures, whole])
+
+
+def settled(page):
+    page.wait_for_selector('[data-whole="yes"]')
+    page.wait_for_selector(".panel .main-svg")
+    page.wait_for_timeout(1500)
+
+
+def first_visits(browser, url, path, selector):
+    for _ in range(3):
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(url + path, wait_until="commit")
+            yield page.evaluate(f"({UNTIL})(() => document.querySelector('{selector}'), 0)")
+
+
+def presses(page, url, path):
+    page.goto(url + path)
+    settled(page)
     page.get_by_text("Advanced", exact=True).click()
-    for seed in range(1, PRESSES + 1):
-        page.locator(".form input").and_(page.get_by_label("Seed")).fill(str(seed))
+    for seed in range(100, 600, 100):
+        page.locator(".form input").and_(page.get_by_label("Seed", exact=True)).fill(str(seed))
         page.wait_for_url(f"**seed={seed}*")
-        yield page.get_by_role("button", name="Run", exact=True).evaluate(PRESS_AND_WAIT, DRAWN)
+        before = page.locator("[data-shown]").get_attribute("data-shown")
+        whole = f'[data-whole="yes"]:not([data-shown="{before}"])'
+        yield redrawn(page, "document.getElementById('run-button').click()", whole=whole)
+        settled(page)
+
+
+def large_result(page, url, link):
+    page.goto(url + link)
+    page.get_by_role("button", name="Run", exact=True).click()
+    settled(page)
+    run_id = page.locator("[data-shown]").get_attribute("data-shown")
+    page.goto(url + link.partition("?")[0])
+    settled(page)
+    show = f"dash_clientside.set_props('shown-run', {{data: {{id: '{run_id}', revision: 1}}}})"
+    drawing = redrawn(page, show, whole=f'[data-shown="{run_id}"]')
+    settled(page)
+    first = ".panel:first-child"
+    zoom = f"document.querySelector('{first} .js-plotly-plot').emit('plotly_relayout', "
+    zoom += "{'xaxis.range[0]': 100, 'xaxis.range[1]': 104})"
+    return drawing, redrawn(page, zoom, first)
+
+
+@contextmanager
+def a_class(url, lesson):
+    over = threading.Event()
+    addresses = ["-".join(map(str, places)) for places in lesson.all_places()]
+
+    def study():
+        user = User(url, {"Accept-Encoding": "gzip, br"})
+        while not over.wait(random.uniform(0.5, 1.5)):
+            user.request("GET", f"api/lessons/{lesson.name}/{random.choice(addresses)}")
+
+    students = [threading.Thread(target=study) for _ in range(29)]
+    for student in students:
+        student.start()
+    try:
+        yield
+    finally:
+        over.set()
+        for student in students:
+            student.join()
+
+
+def dial_moves(page, url):
+    for lesson in lessons().values():
+        with a_class(url, lesson):
+            page.goto(f"{url}learn/{lesson.name}")
+            page.wait_for_selector("#lesson-sentence:not(:empty)")
+            time.sleep(5)
+            for place in set(range(len(lesson.dials[0].values))) - {lesson.start[0]}:
+                move = f"dash_clientside.set_props({{type: 'dial', number: 0}}, {{value: {place}}})"
+                yield redrawn(page, move, ".lesson-figures figure")
+                time.sleep(0.2)
+
+
+def row(what, target, seconds):
+    seconds = list(seconds)
+    print(what, seconds, flush=True)
+    times = {"Median (s)": statistics.median(seconds), "Slowest (s)": max(seconds)}
+    return {"What": what, "Target (s)": target, **times, "Times measured": len(seconds)}
+
+
+def rows(browser, url):
+    yield row("Home, first visit, until usable", 2, first_visits(browser, url, "", ".method a"))
+    drawn = first_visits(browser, url, "reconstruct", ".panel .main-svg")
+    yield row("Reconstruct, first visit, until its example is drawn", "", drawn)
+    page = browser.new_page(viewport={"width": 1280, "height": 900})
+    page.set_default_timeout(180_000)
+    for path, target in {"reconstruct": 1, "states": "", "rewiring": "", "sweep": 5}.items():
+        yield row(f"{path.title()}, from Run to figures", target, presses(page, url, path))
+    for what, link in LARGE.items():
+        drawing, zooming = large_result(page, url, link)
+        yield row(what, 1.5, [drawing])
+        yield row("… and its detail on zoom", "", [zooming])
+    yield row("A lesson's dial, in a class of 30", 0.2, dial_moves(page, url))
 
 
 if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
-        Server(Path(folder)) as server,
+        Server(folder) as server,
         sync_playwright() as playwright,
     ):
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_default_timeout(120_000)
-        page.goto(server.wait_until_idle().url + "reconstruct")
-        seconds = list(presses(page))
-    row = {
-        "Presses": PRESSES,
-        "Median (s)": statistics.median(seconds),
-        "Slowest (s)": max(seconds),
-    }
-    publish(__file__, __doc__, table([row]))
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        publish(__file__, __doc__, table(list(rows(browser, server.wait_until_idle().url))))

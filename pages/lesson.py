@@ -1,5 +1,6 @@
 """One lesson: text, dials, live figures and an exercise. assets/lesson.js fetches the figures."""
 
+import re
 from inspect import cleandoc
 from typing import Any
 
@@ -10,6 +11,12 @@ from dash import ALL, ClientsideFunction, Input, Output, State, dcc, html
 from netinfer_core.figures import theme
 from netinfer_web.lessons.lesson import Lesson, lessons
 from netinfer_web.results import GRAPH_CONFIG
+
+
+def _typeset(text: str, **options: Any) -> dcc.Markdown:
+    # An equation is set on a line of its own only if its dollar signs are.
+    displayed = re.sub(r"\$\$(.*?)\$\$", r"$$\n\1\n$$", cleandoc(text), flags=re.DOTALL)
+    return dcc.Markdown(displayed, mathjax=True, **options)
 
 
 def _dials(lesson: Lesson) -> list[html.Div]:
@@ -37,7 +44,9 @@ def _stage(lesson: Lesson) -> html.Section:
                 html.H2(title),
                 dcc.Graph(
                     id={"type": "lesson-figure", "number": number},
-                    figure=theme.message("Computing…", 280),
+                    figure=theme.message("Computing…"),
+                    responsive=True,
+                    style={"height": "var(--figure-height)"},
                     config=GRAPH_CONFIG | {"staticPlot": True},
                 ),
             ]
@@ -55,11 +64,11 @@ def _stage(lesson: Lesson) -> html.Section:
 
 
 def _exercise(lesson: Lesson) -> html.Section:
-    answer = dcc.Markdown(cleandoc(lesson.exercise.answer), mathjax=True)
+    answer = _typeset(lesson.exercise.answer)
     return html.Section(
         [
             html.H2("Predict, then try"),
-            dcc.Markdown(cleandoc(lesson.exercise.predict), mathjax=True),
+            _typeset(lesson.exercise.predict),
             dmc.Button("Try it", id="lesson-try", variant="default"),
             html.Details([html.Summary("Show the answer"), answer]),
         ],
@@ -100,7 +109,7 @@ def layout(name: str = "", **query: str) -> html.Div:
     return html.Div(
         [
             html.Header([where, html.H1(lesson.question)]),
-            dcc.Markdown(cleandoc(lesson.text), mathjax=True, className="lesson-text"),
+            _typeset(lesson.text, className="lesson-text"),
             _stage(lesson),
             _exercise(lesson),
             _onward(lesson),

@@ -96,6 +96,8 @@ def _heatmap(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.F
     means = summary.mean_and_error(name)[0]
     (x, x_axis), (y, y_axis) = (_positions(summary, axis, evenly=True) for axis in (0, 1))
     shown = means[:, :, *facet]
+    if np.isnan(shown).all():
+        return theme.message("No cell of this panel has a result yet.", 340)
     across, up = (labels.title for labels in summary.labels[:2])
     traces: list[dict[str, Any]] = [
         {
@@ -114,7 +116,7 @@ def _heatmap(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.F
         }
     ]
     notes = []
-    if (best := summary.best_cell(name)) and not np.isnan(shown).all():
+    if best := summary.best_cell(name):
         cell = np.nanargmax(shown if score.better == "higher" else -shown)
         column, row = np.unravel_index(cell, shown.shape)
         mark = "★" if best[2:] == facet else "○"

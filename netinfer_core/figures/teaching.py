@@ -13,16 +13,14 @@ from netinfer_core.figures.panels import View
 def correlation_matrix(values: Array, names: tuple[str, ...], noun: str) -> go.Figure:
     """Draw absolute correlations from 0 to 1."""
     cells = marks.matrix(values, View(), "|r|", 1, colorscale=theme.MAGNITUDE, zmin=0)
-    return theme.figure([cells], 280, **marks.matrix_layout(names, noun, noun, View()))
+    return theme.figure([cells], **marks.matrix_layout(names, noun, noun, View()))
 
 
 def first_variable(recording: Trajectory) -> go.Figure:
     """Draw every node's first variable on one axis, where synchrony shows as one line."""
     curves = [marks.line(recording.times, x) for x in recording.values[:, :, 0].T]
     time, name = f"Time ({recording.time_unit})", recording.variables[0]
-    return theme.figure(
-        curves, 190, xaxis=theme.axis(time), yaxis=theme.axis(name), showlegend=False
-    )
+    return theme.figure(curves, xaxis=theme.axis(time), yaxis=theme.axis(name), showlegend=False)
 
 
 def raster_with_window(spikes: SpikeTrains, window: Array) -> go.Figure:
@@ -30,7 +28,6 @@ def raster_with_window(spikes: SpikeTrains, window: Array) -> go.Figure:
     span = (spikes.start, spikes.start + 4)
     return theme.figure(
         marks.raster(spikes.trains, span),
-        200,
         xaxis=theme.axis("Time (s)", range=span),
         yaxis=theme.axis("Neuron", autorange="reversed"),
         shapes=marks.epoch_bands([Epoch("window", *window)]),
@@ -52,4 +49,4 @@ def pair_histogram(together: Array, apart: Array) -> go.Figure:
         for name, values, colour in kinds
     ]
     axes = {"xaxis": theme.axis("Correlation |r|", range=(0, 1)), "yaxis": theme.axis("Pairs (%)")}
-    return theme.figure(bars, 280, barmode="overlay", bargap=0.08, **axes)
+    return theme.figure(bars, barmode="overlay", bargap=0.08, **axes)

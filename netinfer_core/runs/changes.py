@@ -1,6 +1,7 @@
 """A specification as the few `path=value` texts that set it apart from another."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterable
 from pprint import pformat
@@ -28,7 +29,15 @@ def text_of(value: Any) -> str:
             return value
         case float():
             return repr(value).removesuffix(".0")
+        case (_, *_) if all(_is_plain(member) for member in value):
+            return ", ".join(map(text_of, value))
     return json.dumps(to_jsonable_python(value), ensure_ascii=False, separators=(",", ":"))
+
+
+def _is_plain(member: Any) -> bool:
+    """Say whether this survives being listed between commas."""
+    is_word = isinstance(member, str) and re.fullmatch(r"[\w.:/-]+", member) and member != "auto"
+    return bool(is_word) or type(member) in (int, float)
 
 
 def changes_from(base: Settings | None, wanted: Settings, prefix: str = "") -> dict[str, str]:

@@ -85,12 +85,12 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
             "Q₀.₉₅ on the true scale, of the links or the absent links, whichever is worse.",
             "higher",
         ),
+        "false_links": Score("False links", "Links called that do not exist.", "lower", ".0f"),
+        "missed_links": Score("Missed links", "True links that were not called.", "lower", ".0f"),
         "largest_error": Score("Largest error", "The worst error of any weight.", "lower", ".2g"),
         "delay": Score("Delay δ", "The scanned delay that fitted best.", None, ".4g"),
         "delay_error": Score("Delay error", "Its distance from the true one.", "lower", ".2g"),
         "observation_time": Score("Observation time T", "The total time recorded.", None, ".4g"),
-        "false_links": Score("False links", "Links called that do not exist.", "lower", ".0f"),
-        "missed_links": Score("Missed links", "True links that were not called.", "lower", ".0f"),
         "links": Score("Links called", "Links that pass the false discovery rate.", None, ".0f"),
         "sound_rows": Score(
             "Sound rows", "The share of nodes whose inputs the data can tell.", "higher", ".0%"

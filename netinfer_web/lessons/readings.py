@@ -14,17 +14,13 @@ from netinfer_core.runs.pipeline import Run
 from netinfer_core.runs.state_studies import TALK
 
 AS_IN_THE_TALK = {f"analysis.{name}": value for name, value in TALK.items()}
+# No lesson shows change times, and they would take most of a frame's time.
+AS_IN_THE_TALK["analysis.significance"] = 0
 
 
 def panel(name: str) -> Callable[[Run], go.Figure]:
     """Return the drawer of a figure that the full page has too."""
-
-    def draw(run: Run) -> go.Figure:
-        figure = next(one for one in panels(run) if one.name == name).draw(View())
-        figure.layout["height"] = 280
-        return figure
-
-    return draw
+    return lambda run: next(one for one in panels(run) if one.name == name).draw(View())
 
 
 def recording_of(run: Run) -> Any:
@@ -48,4 +44,4 @@ def true_states(run: Run) -> TrueStates:
 def every_row(fit: Reconstruction, run: Run) -> go.Figure:
     """Draw a fit on the truth's scale, with the rows that the full page would set aside."""
     limit = float(true_weights(run).max())
-    return estimates.matrix(fit.estimates, fit.names, "Ĵ", View(), limit=limit, height=280)
+    return estimates.matrix(fit.estimates, fit.names, "Ĵ", View(), limit=limit)

@@ -6,6 +6,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from benchmarks.classroom import until
+
 PAGES = ["/", "/reconstruct", "/states", "/sweep", "/rewiring", "/data", "/runs", "/learn"]
 PAGES += ["/learn/noise"]
 
@@ -89,3 +91,24 @@ def test_a_page_is_accessible_in_both_themes_and_fits_a_phone(dashboard, path):
         assert not serious
     page.set_viewport_size({"width": 390, "height": 800})
     expect(page.locator("html")).to_have_js_property("scrollWidth", 390)
+
+
+def test_zooming_a_dense_raster_shows_single_spikes_and_a_reset_undoes_it(dashboard):
+    page = dashboard.open("/states").finished().page
+    plot = page.locator('[data-panel="overview"] .js-plotly-plot')
+    first_trace_is = "([plot, type]) => plot.data[0].type === type"
+
+    def wait_for(trace_type):
+        expect(plot).to_be_visible()
+        until(lambda: page.evaluate(first_trace_is, [plot.element_handle(), trace_type]), 30)
+
+    wait_for("heatmap")
+    box = plot.locator(".nsewdrag").first.bounding_box()
+    x, y = box["x"] + box["width"] / 4, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + box["width"] / 10, y, steps=4)
+    page.mouse.up()
+    wait_for("scatter")
+    page.mouse.dblclick(x, y)
+    wait_for("heatmap")
