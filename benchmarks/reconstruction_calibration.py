@@ -5,11 +5,15 @@ rate of 5%. Measurement noise is a share of each variable's standard deviation, 
 η is white. Links in rows that were set aside count as missed. Coverage is the share of intervals
 ± 1.96 `std_errors` that hold the truth: about `estimates` for all pairs, and about the shrunk
 `weights` for the true links. (Shrinkage puts an absent link's weight nearly always inside.)
+A network that the noise drives to infinity is replaced by that of the next seed.
 
 Tigramite's PCMCI runs on the first network, with partial correlations at lag one and the
 same level, on the coupled variable (its sine, for phases). It gets the thinning,
 by 1, 4 or 16, that misses fewest links. It is not given the equations.
 """
+
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -36,18 +40,19 @@ NOISE_DRIVEN = {
 }
 
 
+def bounded(**settings):
+    for seed in range(5 * NETWORKS):
+        with suppress(ni.NetinferError):
+            yield ni.simulate(seed=seed, nodes=16, **settings)
+    raise SystemExit(f"Too few networks stay bounded: {settings}")
+
+
 def row(name, settings, duration, process, measurement):
     counts, peer = np.zeros(7), np.zeros(3)
-    for seed in range(NETWORKS):
-        dataset = ni.simulate(
-            seed=seed,
-            nodes=16,
-            duration=duration,
-            process_noise=process,
-            noise_kind="white",
-            measurement_noise=measurement,
-            **settings,
-        )
+    noise = {"process_noise": process, "noise_kind": "white", "measurement_noise": measurement}
+    for place, dataset in enumerate(
+        islice(bounded(duration=duration, **noise, **settings), NETWORKS)
+    ):
         truth, pairs = dataset.truth.weights, ~np.eye(16, dtype=bool)
         links = truth != 0
         fit = ni.reconstruct(dataset.recording, model=settings["model"])
@@ -60,7 +65,7 @@ def row(name, settings, duration, process, measurement):
             (np.abs(fit.weights - truth) < 1.96 * fit.std_errors)[links].sum(),
             (~fit.trusted).mean(),
         ]
-        if seed < PEER_NETWORKS:
+        if place < PEER_NETWORKS:
             tries = (pcmci_links(dataset, 0.05, stride) for stride in (1, 4, 16))
             called = max(tries, key=lambda called: (called & links).sum())
             peer += [(links & ~called).sum() / links.sum(), (called & ~links).sum(), called.sum()]
