@@ -4,7 +4,7 @@ Records of 400 samples, small enough for RPCMCI, whose links are drawn afresh at
 
 - **Rössler**: 4 chaotic nodes with sine coupling, weights of 0.25 to 0.5, a step of 0.1 and 0.5%
   measurement noise. RPCMCI gets all 12 variables, and a link is any arrow from a node into
-  another's x. netinfer is told the model, which is most of its advantage here.
+  another's x. netinfer is told the model; RPCMCI assumes a linear one.
 - **Linear**: the case that RPCMCI is made for. 5 nodes follow x[t + 1] = 0.6 x[t] + 0.4 J x[t] +
   noise, with five links of size 0.7 to 1 and either sign. netinfer is told `model="linear"`.
 

@@ -60,6 +60,8 @@ class Segmentation:
         self._ends = Cut(0, 0, -GUARD), Cut(self._count, self._count + GUARD, 0)
         self._ignored: set[int] = set()
         self._fitted = 0
+        self.cuts: list[Cut] = []
+        self.boundaries: list[Boundary] = []
         self.whole = self._survey((0, self._count))
         self._search(level)
         # Nodes that no wiring fits propose cuts everywhere, and would hide the others' changes.
@@ -67,7 +69,10 @@ class Segmentation:
             self._ignored = misfits
             self._search(level)
         changes = [boundary.changes for boundary in self.boundaries]
-        self._confirm(self._redated(self.cuts, changes, confirmed=True), level)
+        sharp = self._redated(self.cuts, changes, confirmed=True)
+        # A sharp date lets the transient after a change into its epoch, which may spoil its nodes.
+        if all(boundary.changes for boundary in self._compared(sharp)):
+            self._confirm(sharp, level)
 
     def _search(self, level: float) -> None:
         proposed = self._divide(*self._ends)
@@ -126,12 +131,8 @@ class Segmentation:
     def _confirm(self, cuts: list[Cut], level: float) -> None:
         """Drop the weakest cuts until each one left parts two epochs that differ."""
         while True:
-            self.cuts, self.epochs, ends = (
-                cuts,
-                self._between(cuts),
-                [self._ends[0], *cuts, self._ends[1]],
-            )
-            self.boundaries = [self._compare(*ends[k : k + 3]) for k in range(len(cuts))]
+            self.cuts, self.epochs = cuts, self._between(cuts)
+            self.boundaries = self._compared(cuts)
             failing = {
                 place: (boundary.apparent, place)
                 for place, boundary in enumerate(self.boundaries)
@@ -146,6 +147,10 @@ class Segmentation:
                 if k not in failing
                 or any(failing.get(j, failing[k]) < failing[k] for j in (k - 1, k + 1))
             ]
+
+    def _compared(self, cuts: list[Cut]) -> list[Boundary]:
+        ends = [self._ends[0], *cuts, self._ends[1]]
+        return [self._compare(*ends[k : k + 3]) for k in range(len(cuts))]
 
     def _changes(self, before: Survey, after: Survey) -> dict[int, Inputs]:
         nodes = sorted((before.blocks.keys() & after.blocks.keys()) - self._ignored)

@@ -50,8 +50,8 @@ class Survey:
         self._scans: dict[int, Evidence] = {}
         scales = Scales.measure(problem)
         for node in np.flatnonzero(problem.possible.any(axis=1) & (scales.rate > 0)).tolist():
-            # No link adds more to a node's rate of change than the whole of that rate.
-            prior = (scales.reach[node, problem.possible[node]] / scales.rate[node]) ** 2
+            # Far wider than the node's rate of change, since near rest large links cancel.
+            prior = (scales.reach[node, problem.possible[node]] / (1000 * scales.rate[node])) ** 2
             self._add(node, Blocks.summed(self.equations.of(node), self.edges, prior + 1e-100))
 
     @cached_property

@@ -9,7 +9,7 @@ def test_a_rewiring_is_dated_and_a_change_of_parameters_is_not(dashboard):
     expect(weights.locator(".hm image")).to_have_count(3)
     truth = weights.locator(".hm image").first
     before = truth.get_attribute("href")
-    weights.get_by_role("slider").press("End")
+    weights.get_by_role("slider").press("Home")
     expect(truth).not_to_have_attribute("href", before)
     dashboard.section("What changed")
     expect(page.locator('[data-panel="changed"] .hm image')).to_be_visible()

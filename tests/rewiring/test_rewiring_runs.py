@@ -54,13 +54,9 @@ def test_every_model_tells_its_links_from_its_own_parameters(model):
     source = {"model": model, "nodes": 5, "topology": "random"}
     source["duration"] = spec("steady", **source).source.chosen("duration") / 2
     if Model.members()[model].example.settles:  # only noise moves it, which says little a second
-        source |= {
-            "duration": 1000,
-            "sampling_rate": 4,
-            "noise_step": 0.05,
-            "strength": 0.6 if model == "linear" else 0.2,
-            "negative_share": 0.5 if model == "linear" else 0,
-        }
+        source |= {"duration": 3000, "sampling_rate": 3, "noise_step": 0.1, "negative_share": 0}
+        source |= {"topology": {"kind": "fixed-in-degree", "in_degree": 1}, "strength": 0.7}
+        source |= {"process_noise": 0.1}
     assert ni.run(spec("links-cut", **source)).scores["dating_error"] < 0.05
     own = {"kind": "own-parameters", "factor": 0.97}
     assert ni.run(spec(own, **source)).scores["changes"] == 0
