@@ -53,6 +53,13 @@
     stepName: (step, { names }) => names[step],
   };
 
+  // A finger on a figure scrolls the page, where Plotly would start a zoom. A tap still clicks.
+  document.addEventListener(
+    "touchstart",
+    (touch) => touch.target.closest(".js-plotly-plot") && touch.stopPropagation(),
+    { capture: true, passive: true },
+  );
+
   // A saved figure is dark on white whatever the page's theme.
   document.addEventListener("click", ({ target }) => {
     const format = target.dataset?.save;

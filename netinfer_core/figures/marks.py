@@ -11,7 +11,6 @@ from netinfer_core.figures.panels import View
 from netinfer_core.figures.theme import (
     DIVERGING,
     FAINT,
-    MAGNITUDE,
     MUTED,
     SELECTED,
     as_text,
@@ -24,6 +23,7 @@ Trace = dict[str, Any]
 MOST_CELLS = 300
 MOST_TICKS = 6000
 _COLUMNS = 900
+_SPIKE = "100,125,158"  # Shows on a white page and on a dark one.
 BAR_ON_TOP = {
     "orientation": "h",
     "y": 1,
@@ -113,13 +113,13 @@ def raster(
     """
     shown = [t[t.searchsorted(span[0]) : t.searchsorted(span[1], "right")] for t in trains]
     if sum(map(len, shown)) <= MOST_TICKS:
-        traces = [_ticks(shown, range(len(shown)), "#5d7189", 1)]
+        traces = [_ticks(shown, range(len(shown)), f"rgb({_SPIKE})", 1)]
     else:
         edges = np.linspace(*span, _COLUMNS + 1)
         down = -(-len(shown) // MOST_CELLS)
         counts = np.array([np.diff(train.searchsorted(edges)) for train in shown])
         counts = np.add.reduceat(counts, np.arange(0, len(shown), down))
-        most = max(float(np.quantile(counts[counts > 0], 0.98)), 1)
+        most = max(float(np.quantile(counts[counts > 0], 0.9)), 1)
         traces = [
             {
                 "type": "heatmap",
@@ -130,7 +130,7 @@ def raster(
                 "dy": down,
                 "zmin": 0,
                 "zmax": most,
-                "colorscale": ((0, "rgba(93,113,137,0)"), *MAGNITUDE[1:]),
+                "colorscale": ((0, f"rgba({_SPIKE},0)"), (1, f"rgba({_SPIKE},1)")),
                 "showscale": False,
                 "hovertemplate": "%{z} spikes near %{x:.4g}<extra></extra>",
             }
