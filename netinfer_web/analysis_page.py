@@ -1,6 +1,5 @@
 """The frame of every analysis page: a form, the Run button and the result."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,9 +11,11 @@ from dash import ALL, ClientsideFunction, Input, Output, State, dcc, html, no_up
 from dash.development.base_component import Component as Element
 
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.wording import listed
 from netinfer_core.runs.file_source import FileSource
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.spec import RunSpec
+from netinfer_web.attributes import attributes
 from netinfer_web.current import run_spec
 from netinfer_web.forms import Control, controls
 from netinfer_web.links import data_link, presets_of, query_of, spec_from
@@ -93,7 +94,7 @@ class AnalysisPage:
         return html.Div(
             [
                 html.Header([html.H1(self.title), html.P(self.question)], className="page-head"),
-                html.Section(form, className="form card", **{"aria-label": "Settings"}),
+                html.Section(form, className="form card", **attributes(aria_label="Settings")),
                 html.Div(
                     [notice, result_area(), html.Div(self.aside(spec), id="aside")],
                     className="outcome",
@@ -126,7 +127,7 @@ class AnalysisPage:
 def _data_note(spec: RunSpec) -> list[Any]:
     if not isinstance(spec.source, FileSource):
         return ["Simulated data. ", dcc.Link("Use your own", href=dash.get_relative_path("/data"))]
-    names = textwrap.shorten(", ".join(Path(path).name for path in spec.source.paths), 120)
+    names = listed([Path(path).name for path in spec.source.paths], 3)
     return [html.Strong(names), " ", dcc.Link("Change", href=data_link(spec.source))]
 
 

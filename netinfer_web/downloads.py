@@ -17,6 +17,7 @@ from netinfer_core.figures.report import report_html
 from netinfer_core.formats.writers import Writer
 from netinfer_core.runs.changes import as_command, as_python, with_plain_names
 from netinfer_core.runs.pipeline import Run
+from netinfer_web.attributes import attributes
 from netinfer_web.current import open_run
 from netinfer_web.links import link_to
 
@@ -101,7 +102,7 @@ def _show_copies(clicks: int, shown: dict[str, str], origin: str) -> tuple[list[
                     [html.H3(name), dcc.Clipboard(content=text, title=f"Copy {name}")],
                     className="panel-head",
                 ),
-                html.Pre(text, tabIndex=0, **{"data-copy": name.lower()}),
+                html.Pre(text, tabIndex=0, **attributes(data_copy=name.lower())),
             ],
             className="copy",
         )

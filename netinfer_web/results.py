@@ -11,6 +11,7 @@ from dash.development.base_component import Component as Element
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.figures.panels import Panel, View, panels
 from netinfer_core.runs.pipeline import Run
+from netinfer_web.attributes import attributes
 from netinfer_web.current import open_run
 from netinfer_web.downloads import take_away
 from netinfer_web.links import link_to
@@ -45,7 +46,9 @@ def result_area() -> Element:
 def answer(run: Run) -> list[Element]:
     """Return the sentence, the scores and what the data could not tell."""
     scores = [
-        html.Div([html.Dt(score.label), html.Dd(text, **{"data-score": name})], title=score.help)
+        html.Div(
+            [html.Dt(score.label), html.Dd(text, **attributes(data_score=name))], title=score.help
+        )
         for name, score, text in run.shown_scores()
     ]
     first, rest = scores[:_SCORES_IN_VIEW], scores[_SCORES_IN_VIEW:]
@@ -76,7 +79,7 @@ def _card(panel: Panel, *body: Element) -> Element:
     saves = [
         html.Button(
             kind.upper(),
-            **{"data-save": kind, "aria-label": f"Save {panel.title} as {kind.upper()}"},
+            **attributes(data_save=kind, aria_label=f"Save {panel.title} as {kind.upper()}"),
         )
         for kind in ("svg", "png")
     ]
@@ -87,7 +90,7 @@ def _card(panel: Panel, *body: Element) -> Element:
             html.Figcaption(panel.caption),
         ],
         className=f"panel card span-{panel.width}",
-        **{"data-panel": panel.name},
+        **attributes(data_panel=panel.name),
     )
 
 
@@ -146,7 +149,7 @@ def _node_picker(run: Run, wanted: bool) -> Element:
         size="xs",
         className="node-picker",
         display=None if names else "none",
-        **{"aria-label": "Highlight a node"},
+        **attributes(aria_label="Highlight a node"),
     )
 
 
@@ -183,7 +186,7 @@ def _show_run(shown: dict[str, Any] | None, reading: dict[str, Any]) -> tuple[An
         className="sections",
         display=None if len(sections) > 1 else "none",
     )
-    marks: Any = {"data-shown": shown["id"], "data-whole": "yes" if run.seconds else "no"}
+    marks = attributes(data_shown=shown["id"], data_whole="yes" if run.seconds else "no")
     picker = _node_picker(run, any(panel.node_at for panel in found))
     return [
         html.Div([*answer(run), take_away(run, shown["id"])], className="answer card", **marks),

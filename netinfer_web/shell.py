@@ -5,6 +5,8 @@ import dash_mantine_components as dmc
 from dash import ClientsideFunction, Input, Output, dcc, html
 from dash.development.base_component import Component as Element
 
+from netinfer_web.attributes import attributes
+
 _NAVIGATION = ("/reconstruct", "/states", "/sweep", "/rewiring", "/data", "/runs", "/learn")
 INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -34,7 +36,7 @@ def shell() -> Element:
         variant="subtle",
         color="gray",
         size="lg",
-        **{"aria-label": "Switch between light and dark"},
+        **attributes(aria_label="Switch between light and dark"),
     )
     return dmc.MantineProvider(
         [
@@ -43,7 +45,7 @@ def shell() -> Element:
                     dcc.Link(
                         [logo, "netinfer"], href=dash.get_relative_path("/"), className="brand"
                     ),
-                    html.Nav(links, **{"aria-label": "Pages"}),
+                    html.Nav(links, **attributes(aria_label="Pages")),
                     toggle,
                 ],
                 className="top",

@@ -9,6 +9,7 @@ import dash_mantine_components as dmc
 from dash import ALL, ClientsideFunction, Input, Output, State, dcc, html
 
 from netinfer_core.figures import theme
+from netinfer_web.attributes import attributes
 from netinfer_web.lessons.lesson import Lesson, lessons
 from netinfer_web.results import GRAPH_CONFIG
 
@@ -90,8 +91,7 @@ def _onward(lesson: Lesson) -> html.Nav:
             for one in following
         ),
     ]
-    label: Any = {"aria-label": "Onward"}
-    return html.Nav(links, className="lesson-links", **label)
+    return html.Nav(links, className="lesson-links", **attributes(aria_label="Onward"))
 
 
 def layout(name: str = "", **query: str) -> html.Div:

@@ -75,30 +75,36 @@ def _captions(summary: SweepSummary, name: str, as_heatmap: bool) -> list[str]:
     return [*parts, f"Click a {'cell' if as_heatmap else 'point'} to open its run{where}."]
 
 
+def _panel_of(values: Array, facet: Facet) -> Array:
+    place: Any = (..., *facet)
+    return np.asarray(values[place])
+
+
 def _positions(summary: SweepSummary, axis: int, evenly: bool) -> tuple[Array, dict[str, Any]]:
     """Return where an axis's values go, and its layout. Uneven cells are drawn evenly."""
     values, labels = summary.sweep.axes[axis].values, summary.labels[axis]
+    heading = theme.as_text(labels.heading)
     if summary.sweep.axes[axis].numeric:
         numbers, steps = np.array(values, float), np.diff(values)
         regular = len(steps) > 0 and np.allclose(steps, steps[0], atol=0)
         if regular and summary.sweep.view != "power-law":
-            return numbers, theme.axis(labels.heading)
+            return numbers, theme.axis(heading)
         if not evenly:
             wide = numbers.min() > 0 and numbers.max() > 8 * numbers.min()
             scale = "log" if wide or summary.sweep.view == "power-law" else "linear"
             ticks = {"tickvals": values, "ticktext": labels.values} if len(values) < 12 else {}
-            return numbers, theme.axis(labels.heading, type=scale, **ticks)
-    return np.arange(len(values)), theme.axis(labels.heading, **theme.named_ticks(labels.values))
+            return numbers, theme.axis(heading, type=scale, **ticks)
+    return np.arange(len(values)), theme.axis(heading, **theme.named_ticks(labels.values))
 
 
 def _heatmap(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.Figure:
     score = summary.spec.analysis.score_types[name]
     means = summary.mean_and_error(name)[0]
     (x, x_axis), (y, y_axis) = (_positions(summary, axis, evenly=True) for axis in (0, 1))
-    shown = means[:, :, *facet]
+    shown = _panel_of(means, facet)
     if np.isnan(shown).all():
         return theme.message("No cell of this panel has a result yet.", 340)
-    across, up = (labels.title for labels in summary.labels[:2])
+    across, up = (theme.as_text(labels.title) for labels in summary.labels[:2])
     traces: list[dict[str, Any]] = [
         {
             "type": "heatmap",
@@ -132,12 +138,13 @@ def _curves(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.Fi
     x, x_axis = _positions(summary, 0, evenly=False)
     all_means, all_errors = summary.mean_and_error(name)
     means, errors = (
-        values[..., *facet].reshape(len(x), -1).T for values in (all_means, all_errors)
+        _panel_of(values, facet).reshape(len(x), -1).T for values in (all_means, all_errors)
     )
     fitted = summary.sweep.view == "power-law" and name == summary.score_names[0]
-    exponents, factors = (fit[..., *facet].ravel() for fit in summary.power_law(name))
+    exponents, factors = (_panel_of(fit, facet).ravel() for fit in summary.power_law(name))
     numeric = summary.sweep.axes[0].numeric
-    traces, fits = [], []
+    traces: list[dict[str, Any]] = []
+    fits: list[dict[str, Any]] = []
     for series, (mean, error) in enumerate(zip(means, errors, strict=True)):
         colour = theme.CATEGORIES[series % len(theme.CATEGORIES)]
         label = summary.labels[1].values[series] if len(summary.labels) > 1 else score.label
@@ -164,7 +171,8 @@ def _curves(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.Fi
     y_axis = theme.axis(score.label, type="log" if logarithmic else "linear", showgrid=True)
     if not logarithmic:
         y_axis["autorangeoptions"] = {"include": [float(low), float(high)]}
-    legend = {"title": {"text": summary.labels[1].heading}} if len(summary.labels) > 1 else {}
+    heading = theme.as_text(summary.labels[1].heading) if len(summary.labels) > 1 else ""
+    legend = {"title": {"text": heading}} if heading else {}
     shows_legend = len(summary.labels) > 1 or fitted
     return theme.figure(
         traces, 380, xaxis=x_axis, yaxis=y_axis, legend=legend, showlegend=shows_legend

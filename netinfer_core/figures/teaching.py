@@ -1,5 +1,7 @@
 """Figures that only the lessons use: things that a full page hides, or has no need to show."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -48,5 +50,8 @@ def pair_histogram(together: Array, apart: Array) -> go.Figure:
         }
         for name, values, colour in kinds
     ]
-    axes = {"xaxis": theme.axis("Correlation |r|", range=(0, 1)), "yaxis": theme.axis("Pairs (%)")}
+    axes: dict[str, Any] = {
+        "xaxis": theme.axis("Correlation |r|", range=(0, 1)),
+        "yaxis": theme.axis("Pairs (%)"),
+    }
     return theme.figure(bars, barmode="overlay", bargap=0.08, **axes)

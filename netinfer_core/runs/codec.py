@@ -63,7 +63,7 @@ def decode(tree: Any, arrays: Any) -> Any:
 
 
 def _settings_types(base: type[Settings]) -> dict[str, type[Settings]]:
-    found = {}
+    found: dict[str, type[Settings]] = {}
     for child in base.__subclasses__():
         if not (issubclass(child, Component) and child.kind):
             found |= _settings_types(child) | {child.__name__: child}

@@ -35,7 +35,8 @@ def completed(
     if executor is None:
         yield from enumerate(task(*each) for each in arguments)
         return
-    unsent, waiting = enumerate(arguments), {}
+    unsent = enumerate(arguments)
+    waiting: dict[Future[Result], int] = {}
     ended: SimpleQueue[Future[Result]] = SimpleQueue()
     try:
         for _ in arguments:

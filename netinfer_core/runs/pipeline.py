@@ -51,7 +51,7 @@ class Run(Record):
     @property
     def sweep_summary(self) -> SweepSummary | None:
         """The reading of a sweep, or None for a single run."""
-        return self.spec.sweep and SweepSummary(self.spec, self.spec.sweep, self.result)
+        return SweepSummary(self.spec, self.spec.sweep, self.result) if self.spec.sweep else None
 
     def shown_scores(self) -> list[tuple[str, Score, str]]:
         """Return (name, description, value as text) for each score, the most telling first."""
@@ -119,7 +119,7 @@ def run(
 def partial_run(spec: RunSpec, checkpoint: Path) -> Run | None:
     """Return a sweep as far as it has come, or None if no cell is saved yet."""
     cells = finished_cells(checkpoint)
-    return cells and _sweep_run(spec, cells, 0.0)
+    return _sweep_run(spec, cells, 0.0) if cells else None
 
 
 def _sweep_run(spec: RunSpec, cells: SweepResult, seconds: float) -> Run:
