@@ -99,7 +99,7 @@ class Store:
         """Return the access token. One that is made here lasts across restarts."""
         path = self.folder / "token"
         if not self.settings.token and not path.exists():
-            with replacing(path) as file:
+            with replacing(path, 0o600) as file:
                 file.write(secrets.token_hex(24).encode())
         return self.settings.token or path.read_text().strip()
 

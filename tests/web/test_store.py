@@ -35,6 +35,11 @@ def test_folders_are_closed_to_other_accounts(tmp_path):
     assert {stat.S_IMODE(each.stat().st_mode) for each in (folder, *folder.iterdir())} == {0o700}
 
 
+def test_so_is_the_token(tmp_path):
+    (store := store_in(tmp_path)).token()
+    assert stat.S_IMODE((store.folder / "token").stat().st_mode) == 0o600
+
+
 def test_a_run_is_private_until_shared_and_never_anothers_to_change(tmp_path):
     store, entry = store_in(tmp_path), entry_of(ADA)
     store.save(entry)
