@@ -13,7 +13,7 @@ from netinfer_core.base.components import Component
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import Settings
 from netinfer_core.runs.grid import Axis
-from netinfer_core.runs.inputs import UPLOAD
+from netinfer_core.runs.inputs import without_upload_ids
 from netinfer_core.runs.presets import presets
 from netinfer_core.runs.spec import RunSpec
 
@@ -91,7 +91,7 @@ def nearest_preset(spec: RunSpec, among: Iterable[str] = ()) -> tuple[str, dict[
 
 def with_plain_names(spec: RunSpec) -> RunSpec:
     """Name a server's uploads as the user's own files are named, to run beside those."""
-    return RunSpec.parse(json.loads(UPLOAD.sub(r"\g<name>", spec.model_dump_json())))
+    return RunSpec.parse(json.loads(without_upload_ids(spec.model_dump_json())))
 
 
 def as_command(spec: RunSpec) -> str:

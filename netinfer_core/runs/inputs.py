@@ -36,6 +36,15 @@ def locate(name: str) -> Path:
     return path
 
 
+def without_upload_ids(text: str) -> str:
+    """Call each upload that a text mentions by its file's own name.
+
+    >>> without_upload_ids(f"upload:{'0' * 32}/day 1.csv")
+    'day 1.csv'
+    """
+    return UPLOAD.sub(r"\g<name>", text)
+
+
 def confined(uploads: Path, work: Callable[..., Result], *arguments: Any) -> Result:
     """Call `work`, which can then locate nothing but the uploads in this folder."""
     token = _uploads.set(uploads)

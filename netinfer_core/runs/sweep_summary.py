@@ -12,6 +12,7 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.settings import unit_of
 from netinfer_core.runs.grid import Axis, Sweep
+from netinfer_core.runs.inputs import without_upload_ids
 from netinfer_core.runs.spec import RunSpec
 from netinfer_core.runs.stages import Methods
 from netinfer_core.runs.sweep import SweepResult
@@ -179,4 +180,4 @@ def _plain(value: Any) -> str:
             return " ".join(_plain(member) for member in value.values())
         case list() | tuple():
             return ", ".join(map(_plain, value))
-    return "automatic" if value is None else str(value)
+    return "automatic" if value is None else without_upload_ids(str(value))

@@ -6,6 +6,7 @@ import pytest
 import netinfer_core as ni
 from netinfer_core.base import progress
 from netinfer_core.runs import sweep
+from netinfer_core.runs.batch import batch_spec
 from netinfer_core.runs.executors import local_executor
 from netinfer_core.runs.grid import Axis
 from netinfer_core.runs.pipeline import partial_run
@@ -96,3 +97,11 @@ def test_an_axis_reads_back_its_own_text(values):
 
 def test_a_range_holds_the_numbers_that_a_user_would_type():
     assert Axis(path="p", values="0 to 0.4 by 0.1").values == (0, 0.1, 0.2, 0.3, 0.4)
+
+
+def test_a_batch_of_uploads_is_labelled_by_their_own_names():
+    uploads = [f"upload:{digit * 32}/day {digit}.csv" for digit in "12"]
+    one = ni.RunSpec(source={"kind": "file", "paths": uploads[:1]}, analysis="states")
+    batch = ni.run(batch_spec(one, uploads))  # Outside a server, neither can be read.
+    assert batch.sweep_summary.labels[0].values == ("day 1.csv", "day 2.csv")
+    assert batch.tables()["sweep"]["source.paths"].tolist() == ["day 1.csv", "day 2.csv"]
