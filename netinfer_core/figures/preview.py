@@ -69,7 +69,9 @@ def _traces(runs: tuple[Trajectory, ...], epochs: Sequence[Epoch]) -> tuple[go.F
         traces,
         _HEIGHT,
         showlegend=False,
-        xaxis=theme.axis(f"Time ({run.time_unit})", range=(run.times[0], run.times[-1])),
+        xaxis=theme.axis(
+            f"Time ({theme.as_text(run.time_unit)})", range=run.times[[0, -1]].tolist()
+        ),
         yaxis=theme.axis("Node", range=(len(names) - 0.4, -0.6), **theme.named_ticks(names, 24)),
         shapes=marks.epoch_bands(epochs),
     )

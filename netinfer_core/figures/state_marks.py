@@ -126,7 +126,7 @@ class Scene:
         if shades.size <= _MOST_HOVERS:
             states = np.where(shades == SILENT, "silent", "alone")
             states = np.where(shades > ALONE, np.char.add("community ", labels.astype(str)), states)
-            names = np.array([f"{theme.as_text(name)[:60]}: " for name in self.names])
+            names = np.array([f"{theme.as_text(name[:60])}: " for name in self.names])
             hover = {
                 "text": np.char.add(names, states[:, self.order]).T.tolist(),
                 "hoverinfo": "text",

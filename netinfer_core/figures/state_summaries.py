@@ -113,7 +113,7 @@ def change_table(scene: Scene, view: View) -> go.Figure:
         return theme.message("No contrast rises above the surrogate band.", 90)
     columns = {
         "Rank": [str(rank + 1) for rank in range(len(changes))],
-        "Time": [time_text(result, change.time) for change in changes],
+        "Time": [theme.as_text(time_text(result, change.time)) for change in changes],
         "What changed": [what_changed(result, change) for change in changes],
         "Strength": [f"{change.strength:.1f}" for change in changes],
         "Significance": [p_text(change.p_value) for change in changes],
@@ -128,7 +128,7 @@ def choices(scene: Scene, view: View) -> go.Figure:
         return theme.message("Every setting was given, so nothing was chosen.", 90)
     columns = {
         "Setting": [str(StateSettings.model_fields[each.setting].title) for each in chosen],
-        "Chosen": [each.value for each in chosen],
+        "Chosen": [theme.as_text(each.value) for each in chosen],
         "Why": [each.reason for each in chosen],
     }
     return _table(columns, [3, 2, 9], 46)

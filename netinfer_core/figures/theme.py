@@ -87,7 +87,7 @@ def as_text(name: str) -> str:
 def named_ticks(names: Any, most: int = 16) -> dict[str, Any]:
     """Return axis options that label positions 0, 1, … with some of these names."""
     places: Array = np.arange(0, len(names), -(-len(names) // most))
-    return {"tickvals": places.tolist(), "ticktext": [as_text(names[k])[:40] for k in places]}
+    return {"tickvals": places.tolist(), "ticktext": [as_text(names[k][:40]) for k in places]}
 
 
 def message(text: str, height: int = 160) -> go.Figure:
