@@ -1,11 +1,11 @@
 """A result in words: the answer, what the data could not tell, and the method."""
 
-from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from netinfer_core.base.records import Array
+from netinfer_core.base.wording import counted, which_nodes
 from netinfer_core.reconstruction.likelihood import Likelihood
 from netinfer_core.reconstruction.result import MISFIT, UNDETERMINED
 from netinfer_core.rewiring.result import Rewiring, WiringChange
@@ -17,11 +17,6 @@ _FAULTS = {
     MISFIT: "The model does not fit {who} in at least one epoch, so no change is claimed there. "
     "Look for a wrong model or coupling, a node that was not recorded, or a gradual change.",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    """Write a number of things."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def time_text(result: Any, time: float) -> str:
@@ -37,14 +32,6 @@ def bare_time(result: Rewiring, time: float) -> str:
 def p_text(change: WiringChange) -> str:
     """Write a p-value. Far in the tail, its digits mean nothing."""
     return "p < 10⁻¹⁰" if change.strength > 10 else f"p = {change.p_value:.1g}"
-
-
-def _who(names: Sequence[str], marked: Array) -> str:
-    chosen = [name for name, mark in zip(names, marked, strict=True) if mark]
-    if len(chosen) == len(names):
-        return "any node"
-    more = f" and {len(chosen) - 5} more" if chosen[5:] else ""
-    return f"node{'s' * (len(chosen) > 1)} {', '.join(chosen[:5])}{more}"
 
 
 def headline(result: Rewiring) -> str:
@@ -82,7 +69,7 @@ def caveats(result: Rewiring) -> tuple[str, ...]:
     """Say what the data could not tell."""
     verdicts = np.array([epoch.verdicts for epoch in result.epochs])
     found = [
-        sentence.format(who=_who(result.names, marked))
+        sentence.format(who=which_nodes(list(compress(result.names, marked)), len(result.names)))
         for verdict, sentence in _FAULTS.items()
         if (marked := (verdicts == verdict).any(axis=0)).any()
     ]

@@ -8,13 +8,13 @@ from netinfer_core.base.data import SpikeTrains, TemporalNetwork
 from netinfer_core.base.dataset import Dataset
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.settings import setting
+from netinfer_core.base.wording import listed
 from netinfer_core.formats import limits
 from netinfer_core.formats.inputs import input_at
 from netinfer_core.formats.loading import read
 from netinfer_core.formats.options import ReadOptions
 from netinfer_core.formats.reading import Reading, runs_of, span_of
 from netinfer_core.formats.truth import read_epochs, read_truth
-from netinfer_core.formats.words import listed
 from netinfer_core.runs.inputs import UPLOAD, locate
 from netinfer_core.runs.stages import Cost, Methods, Size, Source
 

@@ -12,6 +12,7 @@ from netinfer_core.base.dataset import Dataset, TrueNetwork
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.base.settings import setting
+from netinfer_core.base.wording import counted
 from netinfer_core.reconstruction import scores
 from netinfer_core.reconstruction.bases import ExpandedCoupling
 from netinfer_core.reconstruction.delays import ScannedDelay
@@ -56,10 +57,6 @@ def can_be_ranked(network: TrueNetwork) -> bool:
     """Say whether there are both links and absent links to tell apart."""
     linked = scores.off_diagonal(network.weights) != 0
     return bool(linked.any() and not linked.all())
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="Who drives whom"):
@@ -149,15 +146,15 @@ class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="W
         nodes, unknown = len(result.names), int((~result.trusted).sum())
         if unknown == nodes:
             return f"The inputs of none of the {nodes:,} nodes can be told from this recording."
-        rest = f"; the inputs of {_counted(unknown, 'node')} cannot be told" if unknown else ""
+        rest = f"; the inputs of {counted(unknown, 'node')} cannot be told" if unknown else ""
         rest = f", at a delay of {result.delay:.4g}" * bool(result.delay_scan) + rest
         if network := true_network(truth):
             outcomes = scores.link_outcomes(result.present, network.weights)
             found, false, missed = (int(links.sum()) for links in outcomes)
             wrong = f"{false:,}" if false else "none"
-            return f"{found:,} of {_counted(found + missed, 'link')} found, {wrong} false{rest}."
+            return f"{found:,} of {counted(found + missed, 'link')} found, {wrong} false{rest}."
         return (
-            f"{_counted(int(result.present.sum()), 'link')} found among {nodes:,} nodes, at a "
+            f"{counted(int(result.present.sum()), 'link')} found among {nodes:,} nodes, at a "
             f"false discovery rate of {100 * result.false_discovery_rate:g}%{rest}."
         )
 
