@@ -1,7 +1,7 @@
 """Controls for settings, drawn from their fields: a choice, a number, or a line of text."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -32,6 +32,10 @@ class Control:
     def offering(self, choices: Iterable[dict[str, str]]) -> "Control":
         """Turn a line of text that may be left open into a choice."""
         return replace(self, choices=(_AUTOMATIC, *choices), value=self.value or "auto")
+
+    def without(self, values: Collection[str]) -> "Control":
+        """Take these out of its choices."""
+        return replace(self, choices=tuple(c for c in self.choices if c["value"] not in values))
 
     def element(self, group: str = "setting") -> Element:
         """Draw it, with the id `{"type": group, "path": path}`."""

@@ -251,6 +251,7 @@ def _links(ready: dict[str, Any] | None, model: str | None) -> tuple[list[Elemen
     analyses: dict[str, dict[str, Any]] = {"Find its states": {"kind": "states"}}
     if ready["variables"]:
         analyses["Reconstruct its network"] = {"kind": "reconstruct", "model": model or first}
+        analyses["Date changes of its wiring"] = {"kind": "rewiring", "model": model or first}
     if ready["has_spikes"]:
         neurons = {"kind": "reconstruct", "model": "integrate-and-fire"}
         analyses["Fit its neurons as integrate-and-fire"] = neurons

@@ -63,9 +63,7 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
     def arranged(control: Control) -> Control:
         if members := families.get(control.path):
             unsuited = (Expansion, IntegrateAndFire)
-            fit_only = [kind for kind, member in members.items() if issubclass(member, unsuited)]
-            choices = tuple(one for one in control.choices if one["value"] not in fit_only)
-            return replace(control, choices=choices)
+            return control.without([k for k, one in members.items() if issubclass(one, unsuited)])
         name = control.path.removeprefix("source.")
         if control.step and name in vars(source.model.example):
             return replace(

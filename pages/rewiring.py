@@ -26,9 +26,7 @@ def arrange(spec: RunSpec, found: list[Control]) -> list[Control]:
     arranged = []
     for control in found:
         if control.path.endswith((".model", ".coupling")):
-            unsuited = _unsuited(control.path)
-            choices = tuple(one for one in control.choices if one["value"] not in unsuited)
-            control = replace(control, choices=choices)
+            control = control.without(_unsuited(control.path))
         if isinstance(spec.source, RewiringSource) and control.path.startswith("analysis."):
             control = replace(control, advanced=True)
         if control.path not in ("source.runs", "source.delay"):
