@@ -12,6 +12,8 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
 from netinfer_core.formats.words import natural_order, plain_name, role_of
 
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
+
 
 def is_whole(values: Array) -> bool:
     """Say whether every number is an integer. Most arrays that are not show it at once."""
@@ -128,6 +130,13 @@ class Table:
                 f"Line {self.short:,} has fewer values than the lines around it. "
                 "The file may be cut short: save or copy it again."
             )
+
+    def require_no_total(self, naming: Sequence[Column], row: str) -> None:
+        """Refuse a table whose last row, and no other, is called "Total" in one of the columns."""
+        for codes, names in (column.groups() for column in naming if column.labels):
+            is_total = codes[-1] >= 0 and _TOTAL.fullmatch(names[codes[-1]])
+            if is_total and np.count_nonzero(codes == codes[-1]) == 1:
+                raise NetinferError(f"Line {self.lines[-1]:,} is a total, not {row}. Delete it.")
 
     def require_filled(self, column: Column, blank: Array) -> None:
         """Refuse a table in which `blank` marks a row that needs a value in this column."""

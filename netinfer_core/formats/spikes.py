@@ -44,8 +44,7 @@ def long_trains(
         is_silent = np.isnan(times) & (np.bincount(codes)[codes] == 1)
         table.require_filled(time, is_missing & ~is_silent)
     kept = ~is_missing
-    if names[codes[-1]].casefold() == "total" and np.count_nonzero(codes == codes[-1]) == 1:
-        raise NetinferError(f"Line {table.lines[-1]:,} is a total, not a spike. Delete it.")
+    table.require_no_total(units, "a spike")
     if wells := _wells(table, units, codes, names):
         well_codes, well_names = wells
         question = (
@@ -143,20 +142,23 @@ def finished(found: Trains, inquiry: Inquiry) -> SpikeTrains:
     options = inquiry.options
     limits.check(len(found.times), limits.MOST_UNITS, "units")
     found = replace(found, times=[np.asarray(train, float) for train in found.times])
-    for name, train in zip(found.names, found.times, strict=True):
-        if train.size and not -_LATEST < train.min() <= train.max() < _LATEST:
+    spans = {k: np.array([t.min(), t.max()]) for k, t in enumerate(found.times) if t.size}
+    for place, (first, last) in spans.items():
+        if not -_LATEST < first <= last < _LATEST:
+            name = found.names[place]
             raise NetinferError(f"Unit {name!r:.40} has a spike time that is blank or endless.")
-    if not any(train.size for train in found.times):
+    if not spans:
         raise NetinferError("It holds no spikes.")
-    unit = stated_unit(found.time_unit, inquiry) or _likely_unit(found, inquiry)
+    unit = stated_unit(found.time_unit, inquiry) or _likely_unit(found, spans, inquiry)
     kept = [k for k in chosen_names(found.names, inquiry) if _passes(found, k, inquiry)]
     if not kept:
         inquiry.ask("unit_quality", "No unit has that quality.", ["all"])
     _note_quality(found, inquiry)
-    trains = in_seconds([found.times[k] for k in kept], unit, found.rate, inquiry)
-    firing = [train for train in trains if train.size]
-    first = min((train.min() for train in firing), default=0)
-    last = max((train.max() for train in firing), default=0)
+    firing = [spans[k] for k in kept if k in spans]
+    ends, *trains = in_seconds(
+        [np.array(firing or 0.0), *(found.times[k] for k in kept)], unit, found.rate, inquiry
+    )
+    first, last = ends.min(), ends.max()
     start = first if options.start is None else options.start
     stop = last if options.stop is None else options.stop
     if firing and (start > last or stop < first):
@@ -165,11 +167,11 @@ def finished(found: Trains, inquiry: Inquiry) -> SpikeTrains:
     return SpikeTrains(trains, options.start, options.stop, [found.names[k] for k in kept])
 
 
-def _likely_unit(found: Trains, inquiry: Inquiry) -> str:
+def _likely_unit(found: Trains, spans: dict[int, Array], inquiry: Inquiry) -> str:
     """Take bare times for seconds, unless they look more like milliseconds or samples."""
     firing = [train for train in found.times if train.size]
-    last = max(train.max() for train in firing)
-    span = last - min(train.min() for train in firing)
+    last = max(last for _, last in spans.values())
+    span = last - min(first for first, _ in spans.values())
     if all(map(is_whole, firing)) and span >= 100:
         if inquiry.options.sampling_rate or found.rate:
             inquiry.notes.append("The times are whole numbers, and are read as samples.")

@@ -13,6 +13,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import IO, TYPE_CHECKING, ClassVar
 
+import chardet
+
 from netinfer_core.base import progress
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.formats.builder import TableBuilder
@@ -20,7 +22,7 @@ from netinfer_core.formats.cells import is_number
 from netinfer_core.formats.contents import Table
 from netinfer_core.formats.format import Format
 from netinfer_core.formats.header import COMMENT, Row
-from netinfer_core.formats.inputs import Input
+from netinfer_core.formats.inputs import HEAD_BYTES, Input
 from netinfer_core.formats.inquiry import Inquiry
 
 if TYPE_CHECKING:
@@ -30,19 +32,11 @@ _THREADS = min(os.cpu_count() or 1, 4)
 _BLOCK = 2**22
 _LONGEST_LINE = 2**22
 _FIRST_LINES = 400
-_ENCODINGS = ["utf_32", "utf_16", "utf_8", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def _encoding(file: Input) -> str | None:
-    from charset_normalizer import from_bytes
-
-    # Cut between characters, whichever of the encodings it is.
-    cuts = range(2**16, len(file.head), 4)
-    cut = next((place for place in cuts if file.head[place] < 0x80), None)
-    matches = from_bytes(file.head[:cut], cp_isolation=_ENCODINGS, threshold=10)
-    # Its ranking suits prose. Among numbers, one "µ" would lose to its misreading.
-    possible = {name for match in matches for name in match.could_be_from_charset}
-    return next((name for name in _ENCODINGS if name in possible), None)
+    return chardet.detect(file.head, include_encodings=_ENCODINGS, max_bytes=HEAD_BYTES)["encoding"]
 
 
 def first_text(file: Input) -> str:

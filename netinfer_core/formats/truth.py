@@ -239,6 +239,7 @@ def read_epochs(path: Path) -> tuple[Epoch, ...]:
         if not isinstance(table, Table):
             raise NetinferError("Epochs must be a table with start, stop and name columns.")
         table.require_whole_rows()
+        table.require_no_total(table.columns, "an epoch")
         limits.check(len(table), _MOST_EPOCHS, "epochs")
         unnamed = [c for c in table.columns if c.labels is None and not c.named][-2:]
         starts = table.with_role("start", "source", "time") or unnamed[:1]

@@ -273,3 +273,11 @@ def test_a_unit_with_most_spikes_is_pointed_out(saved):
     assert (facts["kind"], facts["units"], facts["spikes"]) == ("spikes", 3, 80)
     assert (facts["start"], facts["stop"]) == (SPIKES.time.min(), SPIKES.time.max())
     assert "Unit 7 holds 75% of the spikes" in facts["notes"][0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("name", ["µ", "é"])
+def test_a_lone_letter_among_numbers_keeps_its_encoding(tmp_path, encoding, name):
+    rows = "".join(f"{row % 7},{row / 8}\n" for row in range(3000))
+    (path := tmp_path / "spikes.csv").write_bytes(f"unit,time\n{rows}{name},1.5\n".encode(encoding))
+    assert ni.load(path).names[-1] == name

@@ -106,6 +106,7 @@ def test_epochs(source, epochs):
         ({"truth": "source,target\na,z\n"}, "truth", "lacks: z"),
         ({"truth": npy(np.eye(5))}, "truth", "5 nodes, but the recording has 3"),
         ({"epochs": "start,stop\n3,1\n"}, "epochs", "line 2 stops before"),
+        ({"epochs": "name,start,stop\na,0,2\nb,2,4\nTotal,2,6\n"}, "epochs", "Line 4 is a total"),
         ({"options": {"well": "A1"}}, "options.well", "no well"),
     ],
 )
