@@ -28,11 +28,11 @@ class Program:
 
     def __init__(self, dynamics: Dynamics, weights: Array, parameters: Mapping[str, Array]):
         self._nodes, self._parameters = len(weights), parameters
-        targets, sources = np.nonzero(weights)
+        targets, sources = np.divmod(np.flatnonzero(weights != 0), self._nodes)
         dense = weights if len(sources) > _DENSE_FROM * weights.size else np.empty((0, 0))
         self.links = (
             np.searchsorted(targets, np.arange(self._nodes + 1)),
-            np.ascontiguousarray(sources),
+            sources,
             weights[targets, sources],
             np.ascontiguousarray(dense),
         )
@@ -124,6 +124,10 @@ class Program:
             case "power":
                 result = emit(taylor.POWER, first, power=last.value)
                 slope = last * expression / first
+            case "sin" | "cos" if first.operation == "negative":
+                # A difference of phases then needs one pair of series, not two.
+                plain = call(expression.operation, first.operands[0])
+                return self._register(-plain if expression.operation == "sin" else plain, on_links)
             case function:
                 result = emit(getattr(taylor, function.upper()), first)
                 slope = call(function, symbol("_")).derivative("_").substitute({"_": first})
