@@ -131,7 +131,10 @@ class Pool:
         while not self._stopped:
             with suppress(EOFError, OSError):
                 worker = Worker()
-                self.ready.set()
+                with self._changed:
+                    if not self.ready.is_set():
+                        log.info("ready to compute")
+                    self.ready.set()
                 return worker
             log.warning("a worker could not start; trying again")
             time.sleep(1)

@@ -54,6 +54,7 @@ def serve(settings: ServerSettings, app: Dash | None = None) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     print(f"netinfer is at {link}", flush=True)
     log.info("keeping runs and uploads in %s; stop with Ctrl+C", settings.folder)
+    log.info("loading the engine; the first start after an install spends up to a minute compiling")
     try:
         server.run()
     finally:
