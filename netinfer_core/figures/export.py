@@ -11,6 +11,7 @@ from netinfer_core.formats.writers import Writer
 from netinfer_core.runs.pipeline import Run
 
 _PAGE_PIXELS = 1100
+_NO_FIGURES = "The tables and the report are written, but figures as files need {}."
 
 
 def export(
@@ -42,19 +43,21 @@ def export(
 
 
 def _write_figures(run: Run, folder: Path, kind: str) -> None:
-    import plotly.io
-
-    folder.mkdir(exist_ok=True)
-    shown = panels(run)
     try:
-        plotly.io.write_images(
-            [panel.still()[1] for panel in shown],
-            [folder / f"{panel.name}.{kind}" for panel in shown],
-            width=[max(_PAGE_PIXELS * panel.width // 12, 480) for panel in shown],
-            scale=4 if kind == "png" else 1,
-        )
-    except (ValueError, RuntimeError) as error:
-        raise NetinferError(
-            "The report and tables are written, but figure files need the figures extra "
-            "(pip install '.[figures]') and Chrome or Chromium. The report can save them too."
-        ) from error
+        import kaleido
+        from kaleido.errors import ChromeNotFoundError
+    except ImportError:
+        raise NetinferError(_NO_FIGURES.format("pip install '.[figures]'")) from None
+    folder.mkdir(exist_ok=True)
+    pictures = []
+    for panel in panels(run):
+        figure = panel.still()[1].to_dict()
+        width = max(_PAGE_PIXELS * panel.width // 12, 480)
+        size = {"width": width, "height": figure["layout"]["height"]}
+        options = {"format": kind, "scale": 4 if kind == "png" else 1, **size}
+        pictures.append({"fig": figure, "path": folder / f"{panel.name}.{kind}", "opts": options})
+    try:
+        # Plotly's own wrapper would fetch MathJax from the internet.
+        kaleido.write_fig_from_object_sync(pictures, kopts={"mathjax": False}, cancel_on_error=True)
+    except ChromeNotFoundError:
+        raise NetinferError(_NO_FIGURES.format("Chrome or Chromium")) from None

@@ -1,5 +1,6 @@
 import json
 import shlex
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -126,3 +127,12 @@ def test_every_command_has_help_and_no_two_options_alike(command):
     assert "Usage" in netinfer(f"{command} --help").output
     names = [option.name for option in main.get_command(None, command).params]
     assert len(names) == len(set(names))
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="figure files need a system Chromium")
+def test_every_figure_can_be_written_as_a_file(tmp_path):
+    netinfer("run reconstruct --set source.nodes=4 --figures svg --out out")
+    run = ni.run(ni.preset_spec("reconstruct").updated({"source.nodes": 4}))
+    drawn = {path.stem: path.read_text("utf-8") for path in (tmp_path / "out/figures").iterdir()}
+    assert drawn.keys() == {panel.name for panel in ni.panels(run)}
+    assert "Source j" in drawn["weights"]

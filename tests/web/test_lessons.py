@@ -2,6 +2,7 @@
 
 import re
 
+import plotly.graph_objects as go
 import pytest
 
 import netinfer_core as ni
@@ -23,7 +24,9 @@ def test_a_lesson_draws_at_the_ends_of_its_dials(lesson):
     first, *_, last = lesson.all_places()
     assert 1 <= len(lesson.dials) <= 3
     runs = [ni.run(lesson.spec(places)) for places in (first, last)]
-    assert all(draw(run).layout for run in runs for draw in lesson.figures.values())
+    assert all(
+        go.Figure(draw(run).to_dict()).layout for run in runs for draw in lesson.figures.values()
+    )
     assert lesson.sentence(runs[0]) != lesson.sentence(runs[1])
 
 
