@@ -128,6 +128,10 @@ class FileSource(Source, kind="file", label="Your own file"):
             text += f" The result was scored against {PurePath(self.truth).name}."
         return Methods(text)
 
+    def caveats(self) -> tuple[str, ...]:
+        notes = self.reading().describe()["notes"]
+        return (" ".join(["About the data:", *notes]),) if notes else ()
+
     def input_hashes(self) -> dict[str, str]:
         files = [input_at(locate(name)) for name in self.paths]
         if any(file.members for file in files):

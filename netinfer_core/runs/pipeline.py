@@ -110,7 +110,7 @@ def run(
         result,
         analysis.scores(result, dataset.truth),
         analysis.headline(result, dataset.truth),
-        analysis.caveats(result),
+        analysis.caveats(result) + spec.source.caveats(),
         time.perf_counter() - started,
         spec.source.input_hashes(),
     )

@@ -70,6 +70,10 @@ class Source(Component):
     def methods(self) -> Methods:
         """Describe the data."""
 
+    def caveats(self) -> tuple[str, ...]:
+        """Say what was assumed or noticed in producing the data."""
+        return ()
+
     def input_hashes(self) -> dict[str, str]:
         """Return the SHA-256 of each input file, by name."""
         return {}
