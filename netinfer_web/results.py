@@ -64,7 +64,9 @@ def answer(run: Run) -> list[Element]:
 def result_view(run: Run) -> Element:
     """Return a run's answer and first figures, without controls, to show beside another."""
     found = panels(run)
-    first = [replace(panel, width=12) for panel in found if panel.section == found[0].section]
+    first = [
+        replace(panel, width=12, hint="") for panel in found if panel.section == found[0].section
+    ]
     cards = [_card(panel, *_still(panel)) for panel in first]
     return html.Div(
         [html.Div(answer(run), className="answer card"), html.Div(cards, className="panels")]
@@ -87,7 +89,7 @@ def _card(panel: Panel, *body: Element) -> Element:
         [
             html.Div([html.H3(panel.title), *saves], className="panel-head"),
             *body,
-            html.Figcaption(panel.caption),
+            html.Figcaption(f"{panel.caption} {panel.hint}"),
         ],
         className=f"panel card span-{panel.width}",
         **attributes(data_panel=panel.name),

@@ -48,6 +48,8 @@ class Panel:
     node_at: Callable[[dict[str, Any]], int | None] | None = None
     zoomable: bool = False
     link_at: Callable[[dict[str, Any]], dict[str, Any]] | None = None
+    #: What a reader can do with it on a page, which a report leaves out.
+    hint: str = ""
 
     def still(self) -> tuple[str, go.Figure]:
         """Return a title and one picture on white for print, from the middle of the slider."""

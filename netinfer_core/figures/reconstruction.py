@@ -120,8 +120,9 @@ class _Panels:
             yield Panel(
                 "spikes",
                 "Spikes",
-                "The start of the recording. Click a row of a matrix to mark that neuron.",
+                "The start of the recording.",
                 partial(pulses_and_delays.spikes, self.dataset.recording),
+                hint="Click a row of a matrix to mark that neuron.",
                 node_at=_row_at,
                 zoomable=True,
                 **here,
@@ -153,8 +154,9 @@ class _Panels:
         yield Panel(
             "trajectories",
             "Trajectories",
-            f"The first nodes{first}. Click a row of a matrix to add that node, and drag to zoom.",
+            f"The first nodes{first}.",
             lambda view: trajectories.traces(recording, angles, self.dataset.epochs, view),
+            hint="Click a row of a matrix to add that node, and drag to zoom.",
             **common,
         )
         noisy = isinstance(source, Simulation) and source.chosen("process_noise")
@@ -185,13 +187,14 @@ class _Panels:
             "graph",
             "The called network",
             f"Links called at a false discovery rate of {100 * result.false_discovery_rate:g}%. "
-            "Arrows point from source to target; click a node to follow its own."
+            "Arrows point from source to target."
             + thinned
             * bool(result.present.sum() > links.MOST_ARROWS),
             lambda view: links.graph(
                 np.where(result.present, result.estimates, 0), result.names, result.trusted, view
             ),
             node_at=_node_at,
+            hint="Click a node to follow its links.",
         )
         if network is None:
             return

@@ -95,8 +95,9 @@ def _beside_correlation(
     yield panel(
         "weights",
         "J(t), window by window",
-        f"Row i, column j is the effect of source j on target i. The slider is time.{blank}",
+        f"Row i, column j is the effect of source j on target i.{blank}",
         partial(rewiring_course.matrices, result, truth),
+        hint="The slider is time.",
         width=12,
         steps=tuple(
             f"{bare_time(result, start)}–{bare_time(result, stop)}"
@@ -130,9 +131,9 @@ def _what_changed(result: Rewiring, truth: TrueRewiring | None, scene: Scene) ->
         yield panel(
             "changed",
             "Which links changed",
-            "The weight after the change minus that before, where it stands out. "
-            f"Click a row to follow its links.{grey}",
+            f"The weight after the change minus that before, where it stands out.{grey}",
             draw,
+            hint="Click a row to follow its links.",
             steps=tuple(bare_time(result, c.time) for c in changes) * (len(changes) > 1),
             node_at=_row_at,
         )

@@ -46,7 +46,8 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
         if result.settings.seeks_changes
         else "The recording and its communities",
         f"From the top: the {noun}s, their mean activity, their communities (grey is "
-        f"alone, pale is silent){changes} Drag to zoom; click a {noun} to follow it.",
+        f"alone, pale is silent){changes}",
+        hint=f"Drag to zoom; click a {noun} to follow it.",
         node_at=partial(course.overview_unit, scene),
         zoomable=True,
     )
@@ -62,7 +63,7 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
             f"permuted leave the band with a chance of at most {result.settings.significance:g}."
         )
         add("Changes", course.change_scores, "Change score", caption)
-        caption = "Strength is the contrast just around a change, in standard deviations of noise."
+        caption = "Strength is the height of a change's peak in the score above."
         add("Changes", summaries.change_table, "Changes, strongest first", caption)
 
     if result.grouped.any():
@@ -84,7 +85,7 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
             add("Assemblies", course.confidence, "Confidence", caption, 6, **by_row)
 
     steps = tuple(f"{time_text(result, a)} to {time_text(result, b)}" for a, b in result.windows)
-    caption = "Assemblies show as blocks. Drag the slider through the windows."
+    caption = "Assemblies show as blocks."
     add(
         "Layers",
         summaries.layer_matrix,
@@ -92,6 +93,7 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
         caption,
         6,
         steps=steps,
+        hint="Drag the slider through the windows.",
         zoomable=True,
         **by_row,
     )

@@ -11,6 +11,7 @@ from netinfer_core.figures import theme
 from netinfer_core.figures.marks import BAR_ON_TOP
 from netinfer_core.figures.panels import Panel, View, result_panels
 from netinfer_core.runs.pipeline import Run
+from netinfer_core.runs.stages import Score
 from netinfer_core.runs.sweep import SweepResult
 from netinfer_core.runs.sweep_summary import SweepSummary
 
@@ -26,6 +27,8 @@ def _sweep_panels(result: SweepResult, run: Run) -> list[Panel]:
     assert summary
     draw = _heatmap if _suits_heatmap(summary) else _curves
     facets = _facets(summary)
+    data = " on the first data set" * (summary.sweep.repeats > 1)
+    hint = f"Click a {'cell' if draw is _heatmap else 'point'} to open its run{data}."
     found = []
     for name in summary.score_names[:_MOST_SCORES]:
         score = run.spec.analysis.score_types[name]
@@ -37,6 +40,7 @@ def _sweep_panels(result: SweepResult, run: Run) -> list[Panel]:
                     where or score.label,
                     " ".join(_captions(summary, name, draw is _heatmap)[number :: len(facets)]),
                     partial(draw, summary, name, facet),
+                    hint=hint if number == len(facets) - 1 else "",
                     section=score.label,
                     width=12 if len(facets) == 1 else 4 if len(facets) % 3 == 0 else 6,
                     link_at=partial(_settings_at, summary, facet, draw is _heatmap),
@@ -71,8 +75,7 @@ def _captions(summary: SweepSummary, name: str, as_heatmap: bool) -> list[str]:
         parts.append("The star marks the best cell of all, and a ring the best of another panel.")
     if (total := int(np.prod(summary.sweep.shape[2:]))) > _MOST_FACETS:
         parts.append(f"Only some of the {total} panels are drawn; the table has all.")
-    where = " on the first data set" * (repeats > 1)
-    return [*parts, f"Click a {'cell' if as_heatmap else 'point'} to open its run{where}."]
+    return parts
 
 
 def _panel_of(values: Array, facet: Facet) -> Array:
@@ -166,17 +169,27 @@ def _curves(summary: SweepSummary, name: str, facet: Facet, view: View) -> go.Fi
             }
         )
     traces += [{"type": "scatter", "showlegend": False, **fit} for fit in fits]
-    low, high = np.nanmin(all_means), np.nanmax(all_means)
-    logarithmic = low > 0 and (fitted or high > 100 * low)
-    y_axis = theme.axis(score.label, type="log" if logarithmic else "linear", showgrid=True)
-    if not logarithmic:
-        y_axis["autorangeoptions"] = {"include": [float(low), float(high)]}
+    y_axis = _score_axis(score, all_means, np.nan_to_num(all_errors), fitted)
+    if not numeric:
+        x_axis["range"] = (-0.5, len(x) - 0.5)
     heading = theme.as_text(summary.labels[1].heading) if len(summary.labels) > 1 else ""
     legend = {"title": {"text": heading}} if heading else {}
     shows_legend = len(summary.labels) > 1 or fitted
     return theme.figure(
         traces, 380, xaxis=x_axis, yaxis=y_axis, legend=legend, showlegend=shows_legend
     )
+
+
+def _score_axis(score: Score, means: Array, errors: Array, fitted: bool) -> dict[str, Any]:
+    """Return one scale for all panels, logarithmic for errors that span decades."""
+    low, high = np.nanmin(means), np.nanmax(means)
+    if low > 0 and (fitted or (score.better != "higher" and high > 100 * low)):
+        decades = {"dtick": 1 + int(np.log10(high / low) / 8)} if high > 100 * low else {}
+        span = np.log10([low / 1.5, np.nanmax(means + errors) * 1.5]).tolist()
+        return theme.axis(score.label, type="log", range=span, showgrid=True, **decades)
+    low, high = float(np.nanmin(means - errors)), float(np.nanmax(means + errors))
+    margin = 0.08 * (high - low) or 0.5
+    return theme.axis(score.label, range=(low - margin, high + margin), showgrid=True)
 
 
 def _settings_at(
