@@ -13,18 +13,20 @@ import numpy as np
 
 from netinfer_core.base import progress
 from netinfer_core.base.records import Array, Record
+from netinfer_core.states.dating import dated
 from netinfer_core.states.features import Features
+from netinfer_core.states.local_contrast import local_contrast
 from netinfer_core.states.scan import LEAST_P_VALUE, SURROGATES, Scan
+from netinfer_core.states.steps import Step
 
 _FEWEST_BLOCKS = 24
 _BLOCKS_A_CHANGE = 8
 _MOST_CHANGES = 40
-_LOCAL_SHARE = 1 / 16
 
 
 @dataclass(frozen=True, eq=False)
 class Change(Record):
-    """A change of state. `strength` is the contrast just around it, in deviations of noise.
+    """A change of state. `strength` is the height of the score at it, where surrogates reach 1.
 
     `p_value` allows for the search over all times between the neighbouring changes.
     """
@@ -82,7 +84,7 @@ def _split(
 ) -> list[float]:
     """Return the ends of the recording, and boundaries for as long as the best is significant."""
     boundaries = sorted([*scans[0].edges[[0, -1]].tolist(), *known])
-    for count in range(1, most + 1):
+    for count in range(1 + len(known), 1 + len(known) + most):
         peaks = (_peak(scans, *span) for span in pairwise(boundaries))
         p_value, _, time = min(peaks, key=lambda peak: (peak[0], -peak[1]))
         if p_value > _level(significance, count):
@@ -91,16 +93,16 @@ def _split(
     return list(boundaries)
 
 
-def _around(boundaries: list[float]) -> list[tuple[float, float]]:
-    """Return the stretch between the neighbours of each inner boundary."""
-    return list(zip(boundaries[:-2], boundaries[2:], strict=True))
+def _triples(boundaries: list[float]) -> list[tuple[float, float, float]]:
+    """Return each inner boundary between its neighbours."""
+    return list(zip(boundaries, boundaries[1:], boundaries[2:], strict=False))
 
 
 def memoryless_scan(
     features: Features, random: np.random.Generator, known: Sequence[float] = ()
 ) -> Scan:
     """Lengthen the blocks until, between the apparent changes, they no longer hold a memory."""
-    scan = Scan(features.edges, features.products(), int(len(features.values) >= 32), random)
+    scan = Scan(features.edges, features.products, int(len(features.values) >= 32), random)
     while (blocks := len(scan.products)) >= 2 * _FEWEST_BLOCKS:
         most = blocks // _BLOCKS_A_CHANGE
         boundaries = _split([scan], 0.01, most + 1 - len(known), known)
@@ -119,33 +121,45 @@ def lengthened(scan: Scan, block: float) -> Scan:
 
 
 def find_changes(
-    features: list[Features], scans: list[Scan], significance: float
+    features: list[Features], scans: list[Scan], significance: float, steps: Sequence[Step] = ()
 ) -> tuple[tuple[Change, ...], ChangeScore]:
-    """Return the significant changes, strongest first, and the score that shows them."""
+    """Return the significant changes, strongest first, and the score that shows them.
+
+    `steps` are changes of rate that have passed a test of their own.
+    """
     if not features:
         return (), ChangeScore({}, {}, False)
-    boundaries = _split(scans, significance, _MOST_CHANGES)
+    first, last = scans[0].edges[[0, -1]].tolist()
+    around = _triples([first, *(step.time for step in steps), last])
+    known = {dated(features, *span, step): step for span, step in zip(around, steps, strict=True)}
+    boundaries = _split(scans, significance, _MOST_CHANGES, list(known))
     # An early split may fall between two changes, and is needless once both are found.
-    while p_values := [_peak(scans, *span)[0] for span in _around(boundaries)]:
+    while p_values := [
+        known[time].p_value if time in known else _peak(scans, start, stop)[0]
+        for start, time, stop in _triples(boundaries)
+    ]:
         if max(p_values) <= _level(significance, len(p_values)):
             break
         del boundaries[1 + int(np.argmax(p_values))]
-    changes = []
-    for place, p_value in enumerate(progress.tracked(p_values, "Dating the changes"), 1):
+    kinds = []
+    for place in progress.tracked(range(1, len(boundaries) - 1), "Dating the changes"):
         start, time, stop = boundaries[place - 1 : place + 2]
         standing = np.array([_standing(scan, start, time, stop) for scan in scans])
-        changed = standing >= min(standing.max(), 1)
-        clearest = int(standing.argmax())
-        block = float(np.diff(scans[clearest].edges).mean())
-        time = boundaries[place] = _dated(features[clearest], start, time, stop, block)
-        kinds = {each.kind for each, did in zip(features, changed, strict=True) if did}
-        strength = sum(
-            max(_strength(each, start, time, stop) for each in features if each.kind == kind)
-            for kind in {each.kind for each in features}
+        changed = standing >= (1 if time in known else min(standing.max(), 1))
+        kinds.append({each.kind for each, did in zip(features, changed, strict=True) if did})
+        if time in known:
+            kinds[-1].add("rates")
+        else:
+            telling = [each for each in features if each.kind in kinds[-1]]
+            boundaries[place] = dated(telling, start, time, stop)
+    score = _score(features, scans, boundaries, significance, known)
+    changes = (
+        Change(time, p_value, _height(score, boundaries, place), "rates" in did, "synchrony" in did)
+        for place, (time, p_value, did) in enumerate(
+            zip(boundaries[1:-1], p_values, kinds, strict=True)
         )
-        changes.append(Change(time, p_value, strength, "rates" in kinds, "synchrony" in kinds))
-    changes.sort(key=lambda change: -change.strength)
-    return tuple(changes), _score(features, scans, boundaries, significance)
+    )
+    return tuple(sorted(changes, key=lambda change: -change.strength)), score
 
 
 def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
@@ -157,73 +171,47 @@ def _standing(scan: Scan, start: float, time: float, stop: float) -> float:
     return float(stretch.contrast[nearest].max() / max(np.quantile(stretch.surrogates, 0.95), 0.1))
 
 
-def _sides(features: Features, start: float, time: float, stop: float) -> tuple[Array, Array]:
-    """Return the blocks before and after a time, at least one of each."""
-    middles = (features.edges[:-1] + features.edges[1:]) / 2
-    first, edge, last = middles.searchsorted([start, time, stop])
-    edge = np.clip(edge, 1, len(middles) - 1)
-    return features.values[min(first, edge - 1) : edge], features.values[edge : max(last, edge + 1)]
+def _nearest(boundaries: list[float], times: Array) -> Array:
+    """Return the number of the change nearest to each time."""
+    changes = np.array(boundaries[1:-1])
+    return np.searchsorted((changes[1:] + changes[:-1]) / 2, times)
 
 
-def _dated(features: Features, start: float, time: float, stop: float, block: float) -> float:
-    """Find where activity passes from the mean before to the mean after, in ever finer steps."""
-    reach = 12 * block
-    before, after = _sides(
-        features, max(start, time - 4 * reach), time, min(stop, time + 4 * reach)
+def _height(score: ChangeScore, boundaries: list[float], number: int) -> float:
+    """Return the highest score among the times that are nearest to one change."""
+    owned = (
+        values[_nearest(boundaries, score.times[kind]) == number]
+        for kind, values in score.scores.items()
     )
-    direction = after.mean(axis=0) - before.mean(axis=0)
-    middle = (after.mean(axis=0) + before.mean(axis=0)) @ direction / 2
-    edges = features.edges
-    kept = (edges >= max(time - reach, (start + time) / 2)) & (
-        edges <= min(time + reach, (time + stop) / 2)
-    )
-    if kept.sum() < 3:
-        return time
-    edges, along = edges[kept], features.values[kept[:-1] & kept[1:]] @ direction
-    while True:
-        place = int(np.r_[0, np.cumsum(along - middle)].argmin())
-        low, high = edges[max(place - 2, 0)], edges[min(place + 2, len(edges) - 1)]
-        count = min(int((high - low) / features.grain), 24)
-        if count < 8 or (high - low) < block / 8:
-            return float(edges[place])
-        edges = np.linspace(low, high, count + 1)
-        along = features.measure(edges) @ direction
-        if features.kind == "synchrony":
-            # Shorter blocks shrink correlations, so the two levels are no longer known.
-            middle = (along[: count // 3].mean() + along[-(count // 3) :].mean()) / 2
-            block = np.inf
-
-
-def _strength(features: Features, start: float, time: float, stop: float) -> float:
-    """Return the local contrast. Slow drift adds little to it, so an abrupt event leads."""
-    reach = _LOCAL_SHARE * (features.edges[-1] - features.edges[0])
-    before, after = _sides(features, max(start, time - reach), time, min(stop, time + reach))
-    steps = np.diff(features.values, axis=0).astype(float)
-    nearby = np.vstack([np.diff(side, axis=0) for side in (before, after)]).astype(float)
-    noise = max((part**2).sum() / max(len(part), 1) for part in (steps, nearby)) / 2 + 1e-300
-    distance = ((after.mean(axis=0) - before.mean(axis=0)) ** 2).sum()
-    # Noise spread over more dimensions strays less from its mean.
-    dimensions = (steps**2).sum() ** 2 / (((steps @ steps.T) ** 2).sum() + 1e-300)
-    ratio = distance / (1 / len(before) + 1 / len(after)) / noise
-    return float(max(ratio - 1, 0) * np.sqrt(dimensions / 2))
+    return max(float(values.max(initial=0)) for values in owned)
 
 
 def _score(
-    features: list[Features], scans: list[Scan], boundaries: list[float], significance: float
+    features: list[Features],
+    scans: list[Scan],
+    boundaries: list[float],
+    significance: float,
+    steps: dict[float, Step],
 ) -> ChangeScore:
     """Score each time with the nearest change ignored and the others allowed for."""
-    spans = _around(boundaries) or [(boundaries[0], boundaries[1])]
-    level = _level(significance, len(spans))
-    bands = [float(np.quantile(_largest(scans, *span), 1 - level)) for span in spans]
-    handovers = np.convolve(boundaries[1:-1], [0.5, 0.5], "valid") if len(spans) > 1 else []
-    times, scores = {}, {}
-    for each, scan in zip(features, scans, strict=True):
-        at = times.setdefault(each.kind, each.edges[1:-1])
-        score = np.zeros(len(at))
-        for number, span in enumerate(spans):
-            stretch, own = scan.stretch(*span), np.searchsorted(handovers, at) == number
-            if len(stretch.times):
-                score[own] = np.interp(at[own], stretch.times, stretch.relative_to(bands[number]))
-        scores[each.kind] = np.maximum(scores.get(each.kind, 0), score)
+    triples = _triples(boundaries) or [(boundaries[0], boundaries[0], boundaries[1])]
+    level = _level(significance, len(triples))
+    times = {each.kind: each.edges[1:-1] for each in features}
+    scores = {kind: np.zeros(len(at)) for kind, at in times.items()}
+    for number, (start, time, stop) in enumerate(triples):
+        band = float(np.quantile(_largest(scans, start, stop), 1 - level))
+        curves = [
+            (each.kind, stretch.times, stretch.relative_to(band))
+            for each, scan in zip(features, scans, strict=True)
+            if len((stretch := scan.stretch(start, stop)).times)
+        ]
+        if len(boundaries) > 2:
+            curves += [(each.kind, *local_contrast(each, start, time, stop)) for each in features]
+        if step := steps.get(time):
+            z_scores = np.sqrt(step.evidence / -np.log(level))
+            curves.append(("rates", step.times + (time - step.time), z_scores))
+        for kind, at, curve in curves:
+            own = _nearest(boundaries, times[kind]) == number
+            scores[kind] = np.maximum(scores[kind], own * np.interp(times[kind], at, curve))
     drifts = len(boundaries) > 2 and any(scan.lagged(boundaries)[1] > 4 for scan in scans)
     return ChangeScore(times, scores, drifts)

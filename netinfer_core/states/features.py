@@ -6,6 +6,7 @@ blocks remains a fair test.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -32,10 +33,19 @@ class Features:
     measure: Callable[[Array], Array]
     grain: float
 
+    @cached_property
     def products(self) -> Array:
-        """Return the inner products of the blocks."""
+        """The inner products of the blocks."""
         centred = self.values - self.values.mean(axis=0)
         return np.asarray(centred @ centred.T, float)
+
+
+def shared_modes(values: Array) -> Array:
+    """Return the directions `[mode, unit]` along which standardised units vary together."""
+    sizes, directions = np.linalg.svd(values, full_matrices=False)[1:]
+    # Marchenko and Pastur's law bounds the modes of independent units.
+    reach = _ABOVE_NOISE * (1 + np.sqrt(min(values.shape) / max(values.shape)))
+    return np.asarray(directions[sizes > reach * np.sqrt(np.median(sizes**2)) + 1e-9 * sizes[0]])
 
 
 def rate_features(activity: Activity) -> list[Features]:
@@ -57,10 +67,7 @@ def rate_features(activity: Activity) -> list[Features]:
         return np.nan_to_num((levels - mean)[:, varies] / spread[varies])
 
     each = standardised(levels)
-    sizes, directions = np.linalg.svd(each, full_matrices=False)[1:]
-    # Marchenko and Pastur's law bounds the modes of independent units.
-    reach = _ABOVE_NOISE * (1 + np.sqrt(min(each.shape) / max(each.shape)))
-    modes = directions[sizes > reach * np.sqrt(np.median(sizes**2)) + 1e-9 * sizes[0]]
+    modes = shared_modes(each)
     loadings = np.vstack([modes, np.ones(each.shape[1])]).T
     loadings /= np.maximum((each @ loadings).std(axis=0), 1)
 

@@ -21,6 +21,8 @@ from netinfer_core.states.layers import aligned_edges, regular_edges
 from netinfer_core.states.result import Choice
 from netinfer_core.states.scan import Scan
 from netinfer_core.states.settings import StateSettings
+from netinfer_core.states.spikes import Spikes
+from netinfer_core.states.steps import Step, find_steps
 from netinfer_core.states.time_scale import ScaleSearch, search_scales
 
 _FEWEST_LAYERS, _MOST_LAYERS = 10, 24
@@ -42,7 +44,7 @@ class Timeline:
         """The synchrony at each time scale. A shared step in rate must not pass for it."""
         if not isinstance(self.activity, Correlated):
             return None
-        steps = [change.time for change in find_changes(*self._rates, 0.02)[0]]
+        steps = [change.time for change in find_changes(*self._rates, 0.02, self._steps)[0]]
         windows = self.activity.windows(
             aligned_edges(self.activity, self.activity.duration / 4, steps)
         )
@@ -127,12 +129,20 @@ class Timeline:
         # Rates that are shared at this time scale remember for as long.
         of_rates = [lengthened(scan, _SCALES_A_BLOCK * scale) for scan in self._rates[1]]
         everything = self._rates[0] + features
-        found = find_changes(everything, of_rates + self._scans(features), significance)
-        if len(found[0]) < _MANY_CHANGES:
-            return found
+        known = [step.time for step in self._steps]
+        if not known:
+            found = find_changes(everything, of_rates + self._scans(features), significance)
+            if len(known := [change.time for change in found[0]]) < _MANY_CHANGES:
+                return found
         # Changes that one view misses look like memory to it, so it is told of the others' too.
-        scans = self._scans(features, [change.time for change in found[0]])
-        return find_changes(everything, of_rates + scans, significance)
+        scans = of_rates + self._scans(features, known)
+        return find_changes(everything, scans, significance, self._steps)
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        """Fewer steps are left to the permutation test, which assumes less of the spikes."""
+        steps = find_steps(self.activity) if isinstance(self.activity, Spikes) else []
+        return steps if len(steps) >= _MANY_CHANGES else []
 
     @cached_property
     def _rates(self) -> tuple[list[Features], list[Scan]]:

@@ -1,0 +1,126 @@
+"""Many changes of rate in quick succession, found unit by unit.
+
+A test of the whole population sees only the short stretch between two such changes. But each unit
+takes part in few of them, so its own steps stand out against long stretches. The changes are the
+fewest times that explain the units' steps, as a mixture.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netinfer_core.base.records import Array
+from netinfer_core.states.activity import Activity
+from netinfer_core.states.scan import LEAST_P_VALUE
+from netinfer_core.states.unit_steps import UnitStep, unit_steps
+
+#: In nats, what a step is charged for having its size fitted.
+_FITTING = 3.0
+_CLOSEST = 8
+_FINE = 64
+
+
+@dataclass(frozen=True)
+class Step:
+    """A time at which some units' rates step, and the evidence in nats at each of `times`."""
+
+    time: float
+    times: Array
+    evidence: Array
+
+    @property
+    def p_value(self) -> float:
+        """The bound that a likelihood ratio gives, with the same floor as the other tests."""
+        return max(float(np.exp(-self.evidence.max())), LEAST_P_VALUE)
+
+
+def find_steps(activity: Activity) -> list[Step]:
+    """Return the times that several units' steps, or one unit's large step, call for."""
+    edges = activity.blocks(0)
+    own = unit_steps(_counts(activity, edges))
+    profiles = np.array([step.gains for step in own]) - _FITTING
+    residuals = np.array([step.residuals for step in own])
+    places, steps = _proposed(profiles), []
+    while places:
+        places = _settled(profiles, places)
+        whole, shares = _mixture(profiles[:, places])
+        copies = [_copies(residuals, share > 0.5) for share in shares.T]
+        others = (np.delete(places, k) for k in range(len(places)))
+        losses = np.array([whole - _mixture(profiles[:, rest])[0] for rest in others])
+        # No one unit can make a change, as its own bursts may be far from Poisson.
+        gains = (losses.sum(axis=1) - losses.max(axis=1)) / copies - np.log(len(edges) / _CLOSEST)
+        if gains.min() >= -np.log(LEAST_P_VALUE):
+            break
+        del places[int(gains.argmin())]
+    for k, place in enumerate(places):
+        pooled = shares[:, k] @ profiles / copies[k]
+        # A drift or a slow swell has no one time.
+        if np.ptp(np.flatnonzero(pooled >= pooled[place] - 2)) <= 2 * _CLOSEST:
+            members = [own[each] for each in np.flatnonzero(shares[:, k] > 0.5)]
+            time = _dated(activity, edges[place - 1], edges[place + 1], members)
+            steps.append(Step(time, edges, np.maximum(pooled - pooled.max() + gains[k], 0)))
+    return steps
+
+
+def _counts(activity: Activity, edges: Array) -> Array:
+    return np.rint(activity.rates(edges).T * np.diff(edges))
+
+
+def _copies(residuals: Array, members: Array) -> float:
+    """Return how many times over some units count a fluctuation that only they share."""
+    own, others = residuals[members].sum(axis=0), residuals[~members].sum(axis=0)
+    unexplained = own @ own - max(own @ others, 0) ** 2 / (others @ others + 1e-9)
+    return max(float(unexplained / ((residuals[members] ** 2).sum() + 1e-9)), 1.0)
+
+
+def _proposed(profiles: Array) -> list[int]:
+    """Add the time that helps the units most, for as long as one helps."""
+    places: list[int] = []
+    while True:
+        explained = profiles[:, places].max(axis=1, initial=_FITTING)
+        gains = np.maximum(profiles - explained[:, None], 0).sum(axis=0)
+        gains *= _clear_of(places, len(gains))
+        if gains.max() < 2 * _FITTING:
+            return places
+        places = _settled(profiles, [*places, int(gains.argmax())])
+
+
+def _settled(profiles: Array, places: list[int]) -> list[int]:
+    """Move each time to where it best serves the steps that the others leave."""
+    places = list(places)
+    for k in [*range(len(places))] * 2:
+        rest = places[:k] + places[k + 1 :]
+        explained = profiles[:, rest].max(axis=1, initial=_FITTING)
+        gains = np.maximum(profiles - explained[:, None], 0).sum(axis=0)
+        places[k] = int(np.where(_clear_of(rest, len(gains)), gains, -1).argmax())
+    return sorted(places)
+
+
+def _clear_of(places: list[int], count: int) -> Array:
+    apart = np.abs(np.arange(count)[:, None] - [0, *places, count - 1])
+    return np.asarray(apart.min(axis=1) >= _CLOSEST)
+
+
+def _mixture(gains: Array) -> tuple[Array, Array]:
+    """Return each step's log-likelihood, and its share in each time, from `gains[step, time]`.
+
+    A step may also be chance, which gains nothing.
+    """
+    gains = np.c_[np.zeros(len(gains)), gains]
+    top = gains.max(axis=1)
+    ratios, weights = np.exp(gains - top[:, None]), np.full(gains.shape[1], 1 / gains.shape[1])
+    for _ in range(20):
+        totals = ratios @ weights
+        shares = ratios * weights / totals[:, None]
+        weights = shares.mean(axis=0) + 1e-12
+    return np.log(totals) + top, shares[:, 1:]
+
+
+def _dated(activity: Activity, start: float, stop: float, members: list[UnitStep]) -> float:
+    """Return the likeliest time, within two blocks, for these units to pass from rate to rate."""
+    edges = np.linspace(start, stop, _FINE + 1)
+    counts, gains = _counts(activity, edges), np.zeros(_FINE)
+    for step in members:
+        gain = counts[step.unit] * np.log(step.before / step.after)
+        gains += (gain - (step.before - step.after) * 2 / _FINE) / step.dispersion
+    return float(edges[np.r_[0, gains.cumsum()].argmax()])
