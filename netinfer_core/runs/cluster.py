@@ -24,7 +24,7 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         import distributed
     except ImportError:
         raise NetinferError(
-            "A scheduler needs Dask. Install it with: pip install 'netinfer[cluster]'", "scheduler"
+            "A scheduler needs Dask. In the checkout, run: pip install '.[cluster]'", "scheduler"
         ) from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
