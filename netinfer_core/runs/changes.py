@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from collections.abc import Iterable
-from pprint import pformat
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -103,5 +102,10 @@ def as_command(spec: RunSpec) -> str:
 
 def as_python(spec: RunSpec) -> str:
     """Return the script that reproduces a run."""
-    values = pformat(spec.model_dump(mode="json"), width=88, sort_dicts=False, compact=True)
-    return f"import netinfer_core as ni\n\nrun = ni.run(\n{values}\n)\nprint(run.headline)\n"
+    name, changes = nearest_preset(spec)
+    lines = "".join(f"    {path!r}: {text!r},\n" for path, text in changes.items())
+    updated = f".updated({{\n{lines}}})" if changes else ""
+    return (
+        f"import netinfer_core as ni\n\nspec = ni.preset_spec({name!r}){updated}\n"
+        "run = ni.run(spec)\nprint(run.headline)\n"
+    )
