@@ -4,7 +4,8 @@ Chaotic Rössler networks with sine coupling, on one thread. Times are for the w
 `reconstruct`: all three equations, standard errors, links and verdicts. PySINDy gets the same
 terms and order of derivatives, and solves only the coupled equation, node by node. The
 factorisation is `numpy.linalg.qr` of the matrix sin xⱼ(t). Memory is the peak of all arrays,
-the recording included.
+the recording included. At rate 200 the 10,000 samples span so short a time that the matrix is
+nearly singular, which needs the slower, orthogonal factorisation.
 """
 
 import time
@@ -45,10 +46,11 @@ def against_sindy():
     return {"Direct (s)": ours, "PySINDy (s)": theirs, "Speed-up": theirs / ours}
 
 
-def against_factorisation():
-    dataset = simulated(2000, 10_000, 200, topology={"kind": "fixed-in-degree", "in_degree": 50})
+def against_factorisation(rate):
+    dataset = simulated(2000, 10_000, rate, topology={"kind": "fixed-in-degree", "in_degree": 50})
     design = np.sin(dataset.recording.values[:, :, 0])
     row = {
+        "Sampling rate": rate,
         "Direct (s)": seconds(fitting(dataset, "direct")),
         "QR, both factors (s)": seconds(lambda: np.linalg.qr(design)),
         "QR, R alone (s)": seconds(lambda: np.linalg.qr(design, mode="r")),
@@ -67,13 +69,14 @@ def default(nodes, samples, repeats):
 
 if __name__ == "__main__":
     with threadpool_limits(1):
+        default(4, 200, 1)  # loads the kernels
         publish(
             __file__,
             __doc__,
             "## Direct, N = 200, 4,000 samples",
             table([against_sindy()]),
             "## Direct, N = 2,000, 10,000 samples",
-            table([against_factorisation()]),
+            table([against_factorisation(rate) for rate in (50, 200)]),
             "## The default, with 1% measurement noise",
             table([default(32, 5000, 5), default(32, 50_000, 1), default(500, 5000, 1)]),
         )

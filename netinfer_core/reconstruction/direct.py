@@ -14,6 +14,10 @@ from netinfer_core.reconstruction.terms import Problem, Terms
 if TYPE_CHECKING:
     from netinfer_core.reconstruction.rows import Rows
 
+#: Residuals below this share of the rate of change are taken for the error of the differences. It
+#: follows the signals, so the fit hides part of it. Simulations put the factor for that below 2.
+CLEAN, TRUNCATION = 0.003, 2.5
+
 
 class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
     """Exact and very fast on clean, finely sampled data, and helpless against measurement noise."""
@@ -38,7 +42,7 @@ class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
         from netinfer_core.reconstruction import least_squares
 
         rows = self.rows(problem)
-        found, driven = least_squares.solve(rows), problem.dynamics.driven
+        found, driven = least_squares.solve(rows, probed=True), problem.dynamics.driven
         if not problem.dynamics.discrete:
             # Only measurement noise opposes neighbouring residuals. Process noise biases a node's
             # fit by half the root of what it adds up to over the record, in spreads squared.
@@ -46,6 +50,12 @@ class Direct(Estimator, kind="direct", label="Direct (the paper's method)"):
             added = found.residual_size[:, driven] ** 2 * np.median(steps) * steps.sum()
             wandered = added > 4 * signals[:: len(signals) // 200 + 1].var(axis=0)
             found.biased = wandered & (found.residual_correlation[:, driven] > -0.15)
+            found.differentiated = True
+            starts = np.flatnonzero(steps)[:: len(steps) // 200 + 1]
+            recorded = problem.samples.states[:, :, driven]
+            slopes = (recorded[starts + 1] - recorded[starts]) / steps[starts, None]
+            clean = found.residual_size[:, driven] ** 2 < CLEAN**2 * np.nanmean(slopes**2, axis=0)
+            found.link_covariance[clean] *= TRUNCATION
         return found
 
     def rows(self, problem: Problem) -> "Rows":

@@ -42,6 +42,8 @@ class Estimates:
     selected: Array | None = None
     measurement_noise: Array | None = None
     process_noise: Array | None = None
+    #: Whether the recording was differentiated, which amplifies its measurement noise.
+    differentiated: bool = False
     #: The kind of a coupling that explains the data better than the one given.
     better_coupling: str = ""
 

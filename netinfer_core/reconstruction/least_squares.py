@@ -1,4 +1,4 @@
-"""Ordinary least squares on regression rows, by orthogonal factorisation."""
+"""Ordinary least squares on regression rows, with standard errors."""
 
 from collections.abc import Callable
 
@@ -7,32 +7,43 @@ from scipy.linalg import blas, lapack, solve_triangular
 
 from netinfer_core.base.progress import report
 from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import factors, probes
 from netinfer_core.reconstruction.estimators import Estimates
+from netinfer_core.reconstruction.factors import RANK_TOLERANCE, norms, squares
 from netinfer_core.reconstruction.rows import Rows
 
-#: A column that differs from the span of the others by less than this share adds nothing.
-RANK_TOLERANCE = 1e-13
-#: Nodes whose own terms are held at once, and rows whose residuals are tested.
-BLOCK, TESTED_ROWS = 64, 512
+#: Values of a term held at once, to stay in the cache, and rows whose residuals are tested.
+BLOCK, TESTED_ROWS = 80_000, 512
+#: A sum of squares found by subtraction is not trusted below this share of the whole.
+CANCELLED = 1e-8
+#: Rounding alone leaves this share of a target, so that no error is zero.
+ROUNDING = 1e-15
 
 
 def solve(
-    rows: Rows, coupled: Callable[[Rows, Estimates], tuple[Array, Array]] | None = None
+    rows: Rows,
+    coupled: Callable[[Rows, Estimates], tuple[Array, Array]] | None = None,
+    probed: bool = False,
 ) -> Estimates:
     """Fit each equation of each node. A parameter in several equations gets their weighted mean.
 
-    `coupled` is another way to fit the equation that links enter.
+    `coupled` is another way to fit the equation that links enter. If `probed`, that equation's
+    errors in a long record do not assume white noise.
     """
     problem = rows.terms.problem
     dynamics, nodes = problem.dynamics, len(problem.possible)
     found = Estimates.empty(problem)
     found.freedom[:] = len(rows.stencil) - problem.unknowns
+    probed &= len(rows.stencil) >= probes.FEWEST_ROWS
     precision = np.zeros_like(found.parameters)
     for equation, terms in enumerate(dynamics.terms):
         if equation == dynamics.driven:
-            values, variances = (coupled or _solve_coupled)(rows, found)
+            values, variances = (
+                coupled(rows, found) if coupled else _solve_coupled(rows, found, probed)
+            )
         elif terms:
-            blocks = [slice(start, start + BLOCK) for start in range(0, nodes, BLOCK)]
+            width = max(BLOCK // len(rows.stencil), 8)
+            blocks = [slice(start, start + width) for start in range(0, nodes, width)]
             fits = [_solve_uncoupled(rows, equation, block) for block in blocks]
             values, variances = (np.concatenate(part) for part in zip(*fits, strict=True))
         else:
@@ -47,14 +58,15 @@ def solve(
 
 
 def _solve_uncoupled(rows: Rows, equation: int, nodes: slice) -> tuple[Array, Array]:
-    residuals = rows.target(equation, nodes)
-    values, covariance = _regress(residuals, rows.own(equation, nodes))
-    variance = _squares(residuals) / max(len(residuals) - values.shape[1], 1)
+    columns = [rows.target(equation, nodes), *rows.own(equation, nodes)]
+    values, covariance = _regress(factors.products(columns))
+    residuals = _without_own(columns, values)
+    variance = squares(residuals) / max(len(residuals) - values.shape[1], 1)
     variance *= _inflation(_correlation(residuals[:TESTED_ROWS]), len(residuals))
     return values, np.einsum("nkk->nk", covariance) * variance[:, None]
 
 
-def _solve_coupled(rows: Rows, found: Estimates) -> tuple[Array, Array]:
+def _solve_coupled(rows: Rows, found: Estimates, probed: bool) -> tuple[Array, Array]:
     """Fill in the links, and return the coupled equation's own parameters with their variances."""
     problem = rows.terms.problem
     nodes, equation = len(problem.possible), problem.dynamics.driven
@@ -62,120 +74,120 @@ def _solve_coupled(rows: Rows, found: Estimates) -> tuple[Array, Array]:
     separately = np.arange(nodes)
     unrestricted = problem.possible.sum(axis=1) == nodes - 1
     if unrestricted.any() and (shared := rows.shared()):
-        own[:] = _solve_shared(rows, *shared, found)
+        own[:] = _solve_shared(rows, *shared, found, probed)
         separately = separately[~unrestricted]
         found.links[separately] = found.link_covariance[separately] = 0
     for node in separately.tolist():
         report(node / nodes, "Fitting nodes")
-        own[:, node] = _solve_node(rows, node, found)
-    # The mean square of a residual understates the errors when it is correlated in time.
-    scale = _inflation(found.residual_correlation[:, equation], len(rows.stencil))
-    scale *= found.residual_size[:, equation] ** 2
-    found.link_covariance *= scale[:, None, None, None]
+        own[:, node] = _solve_node(rows, node, found, probed)
     found.residual_size /= rows.stencil.average.sum() / len(rows.stencil)
-    return own[0], own[1] * scale[:, None]
+    return own[0], own[1]
 
 
-def _solve_node(rows: Rows, node: int, found: Estimates) -> tuple[Array, Array]:
+def _solve_node(rows: Rows, node: int, found: Estimates, probed: bool) -> tuple[Array, Array]:
     problem, alone = rows.terms.problem, slice(node, node + 1)
     own = rows.own(problem.dynamics.driven, alone)
     table = np.hstack([*own, rows.links(node), rows.target(problem.dynamics.driven, alone)])
-    triangle = np.triu(_factor(table)[0][: table.shape[1]])
-    norms = _norms(triangle[:, :-1])
-    balanced, projected = triangle[:-1, :-1] / norms, triangle[:-1, -1]
+    triangle = np.triu(factors.householder(table)[0][: table.shape[1]])
+    lengths = norms(triangle[:, :-1])
+    balanced, projected = triangle[:-1, :-1] / lengths, triangle[:-1, -1]
     if np.abs(balanced.diagonal()).min(initial=1) > RANK_TOLERANCE:
         root = solve_triangular(balanced, np.eye(len(balanced)))
     else:
         left, singular, right = np.linalg.svd(balanced)
         root = right.T / np.maximum(singular, RANK_TOLERANCE)
         projected = (singular > RANK_TOLERANCE) * (projected @ left)
-    root /= norms[:, None]
+    root /= lengths[:, None]
     values = root @ projected
     residuals = (table @ np.append(values, -1))[:, None]
-    squares = _squares(residuals)[0] + _rounding(table[:, -1:])[0]
-    found.residual_size[node, problem.dynamics.driven] = np.sqrt(squares / found.freedom[node])
-    found.residual_correlation[node, problem.dynamics.driven] = _correlation(residuals)[0]
+    freedom = found.freedom[node]
+    least = (ROUNDING * norms(table[:, -1:])) ** 2 / freedom
+    variance, correlation = squares(residuals) / freedom + least, _correlation(residuals)
+    found.residual_size[node, problem.dynamics.driven] = np.sqrt(variance[0])
+    found.residual_correlation[node, problem.dynamics.driven] = correlation[0]
+    if probed and len(root):
+        probe = probes.Probes.of(table[:, :-1], root)
+        variance = (probe.levels(probe.series.T @ residuals) + least) * probe.excess(residuals)
+    else:
+        variance *= _inflation(correlation, len(table))
+    root *= np.sqrt(variance)[:, None]
     count, sources = len(own), np.flatnonzero(problem.possible[node])
     found.set_links(node, sources, values[count:], root[count:] @ root[count:].T)
     return values[:count], (root[:count] ** 2).sum(axis=1)
 
 
 def _solve_shared(
-    rows: Rows, design: Array, diffusive: bool, found: Estimates
+    rows: Rows, design: Array, diffusive: bool, found: Estimates, probed: bool
 ) -> tuple[Array, Array]:
     """Factor the sources' columns once, and give each node its own constraint and parameters.
 
     A node may use every column but its own, or, with diffusive coupling, every column with
     coefficients that sum to zero. In the factor's coordinates either one forbids one direction.
     """
-    nodes, equation = design.shape[1], rows.terms.problem.dynamics.driven
-    middle = max(len(design) - TESTED_ROWS, 0) // 2
-    tested = slice(middle, middle + TESTED_ROWS)
+    (count, nodes), equation = design.shape, rows.terms.problem.dynamics.driven
     columns = [rows.target(equation, slice(None)), *rows.own(equation, slice(None))]
-    tested_design, *tested_columns = (part[tested].copy() for part in [design, *columns])
-    rounding = _rounding(columns[0])
+    whole = squares(columns[0])
     report(0.1, "Factoring the design matrix")
-    reflectors, blocks = _factor(design)
-    for place, column in enumerate(columns):
-        report(0.4 + 0.5 * place / len(columns), "Solving")
-        # Applied from the right, to the transpose, nothing has to be copied.
-        columns[place] = lapack.dgemqrt(reflectors, blocks, column.T, "R", overwrite_c=True)[0].T
-    triangle = np.tril(reflectors[:nodes].T).T
-    del reflectors
-    floor, diagonal = RANK_TOLERANCE * _norms(triangle), triangle.diagonal()
-    np.fill_diagonal(triangle, np.where(np.abs(diagonal) < floor, floor, diagonal))
-    inverse = lapack.dtrtri(triangle)[0]
+    triangle, inverse, split = factors.factor(design)
+    report(0.4, "Solving")
+    # The split may overwrite the columns, so take first what the tests of residuals will need.
+    middle = np.arange(min(count, TESTED_ROWS)) + max(count - TESTED_ROWS, 0) // 2
+    others = np.delete(np.arange(count), middle)
+    stride = len(others) // TESTED_ROWS + 1
+    tested = np.append(middle, others[stride // 2 :: stride])
+    tested_columns = [column[tested] for column in columns]
+    if probed:
+        probe, some = probes.Probes.of(design, inverse), probes.spread(whole)
+        felt_columns = [probe.series.T @ column for column in columns]
+        some_columns = [column[:, some] for column in columns]
+    inside, outside = split(columns)
 
     forbidden = inverse.sum(axis=0)[:, None] if diffusive else inverse.T
-    forbidden = forbidden / _norms(forbidden)
-    allowed = []
-    for column in columns:
-        along = (forbidden * column[:nodes]).sum(axis=0)
-        allowed.append(column[:nodes] - forbidden * along)
-        column[nodes - 1] = along
-    residuals, *own = (column[nodes - 1 :] for column in columns)
-    values, covariance = _regress(residuals, own)
-    squares = _squares(residuals) + rounding
-    found.residual_size[:, equation] = np.sqrt(squares / np.maximum(found.freedom, 1))
-
-    remainder = allowed[0] - sum(part * values[:, k] for k, part in enumerate(allowed[1:]))
-    weights = blas.dtrsm(1.0, triangle, remainder)
-    total = _squares(inverse.T)[:, None]
+    forbidden = forbidden / norms(forbidden)
+    along = np.array([np.einsum("jn,jn->n", forbidden, part) for part in inside])
+    allowed = [part - forbidden * size for part, size in zip(inside, along, strict=True)]
+    outside += np.einsum("an,bn->nab", along, along)
+    values, covariance = _regress(outside)
+    weights = blas.dtrsm(1.0, triangle, _without_own(allowed, values))
+    total = squares(inverse.T)[:, None]
     variances = np.maximum(total - blas.dtrmm(1.0, inverse, forbidden) ** 2, 1e-15 * total)
-    if own:
+    if allowed[1:]:
         shifts = np.array([blas.dtrmm(1.0, inverse, part) for part in allowed[1:]])
         variances = variances + np.einsum("ajn,nab,bjn->jn", shifts, covariance, shifts)
-    misses = tested_columns[0] - tested_design @ weights
-    misses -= sum(part * values[:, k] for k, part in enumerate(tested_columns[1:]))
-    found.residual_correlation[:, equation] = _correlation(misses)
-    variances = variances * _burstiness(misses, found.residual_size[:, equation] ** 2)
-    found.links[:, :, 0], found.link_covariance[:, :, 0, 0] = weights.T, variances.T
+
+    misses = _without_own(tested_columns, values) - design[tested] @ weights
+    left = outside[:, 0, 0] - np.vecdot(outside[:, 0, 1:], values)
+    sampled = squares(misses[: len(middle)]) + stride * squares(misses[len(middle) :])
+    freedom = np.maximum(found.freedom, 1)
+    least = ROUNDING**2 * np.where(whole > 0, whole, 1) / freedom
+    noise = np.where(left > CANCELLED * whole, left, sampled) / freedom + least
+    found.residual_size[:, equation] = np.sqrt(noise)
+    found.residual_correlation[:, equation] = correlation = _correlation(misses[: len(middle)])
+    if probed:
+        felt = _without_own(felt_columns, values) - probe.overlap @ weights
+        levels = probe.levels(felt)
+        # A level that came out low by chance would call false links.
+        noise = np.maximum(levels, np.median(levels / noise) * noise) + least
+        residuals = _without_own(some_columns, values[some]) - design @ weights[:, some]
+        variances = variances * probe.excess(residuals / np.sqrt(noise[some]))[:, None]
+    else:
+        noise *= _inflation(correlation, count)
+    found.links[:, :, 0], found.link_covariance[:, :, 0, 0] = weights.T, (variances * noise).T
     found.links[range(nodes), range(nodes)] = found.link_covariance[range(nodes), range(nodes)] = 0
-    return values, np.einsum("nkk->nk", covariance)
+    return values, np.einsum("nkk->nk", covariance) * noise[:, None]
 
 
-def _factor(matrix: Array) -> tuple[Array, Array]:
-    """Return the blocked Householder factorisation."""
-    columns = np.empty(matrix.shape, order="F")
-    for start in range(0, len(matrix), BLOCK):  # twice as quick as one large transposition
-        columns[start : start + BLOCK] = matrix[start : start + BLOCK]
-    block = min(*matrix.shape, int(np.clip(matrix.shape[1] // 8, 16, 192)))
-    return lapack.dgeqrt(block, columns, overwrite_a=True)[:2]
+def _regress(gram: Array) -> tuple[Array, Array]:
+    """Fit the first column by the others, for every node at once, given their products."""
+    covariance = stable_inverse(gram[:, 1:, 1:])
+    return np.einsum("nab,nb->na", covariance, gram[:, 0, 1:]), covariance
 
 
-def _regress(targets: Array, columns: list[Array]) -> tuple[Array, Array]:
-    """Fit a few columns `[row, node]` for every node at once, leaving residuals in `targets`."""
-    count, nodes = len(columns), targets.shape[1]
-    gram, moments = np.empty((nodes, count, count)), np.empty((nodes, count))
-    for a, column in enumerate(columns):
-        moments[:, a] = np.einsum("tn,tn->n", column, targets)
-        for b in range(a + 1):
-            gram[:, a, b] = gram[:, b, a] = np.einsum("tn,tn->n", column, columns[b])
-    covariance = stable_inverse(gram)
-    values = np.einsum("nab,nb->na", covariance, moments)
-    for a, column in enumerate(columns):
-        targets -= column * values[:, a]
-    return values, covariance
+def _without_own(columns: list[Array], values: Array) -> Array:
+    """Take from the first column `[row, node]`, in place, the others times their `values`."""
+    for column, value in zip(columns[1:], values.T, strict=True):
+        columns[0] -= column * value
+    return columns[0]
 
 
 def stable_inverse(gram: Array, vector: Array | None = None) -> Array:
@@ -183,43 +195,27 @@ def stable_inverse(gram: Array, vector: Array | None = None) -> Array:
 
     A direction that a matrix lacks gets a huge variance, not an error.
     """
-    norms = np.sqrt(np.abs(np.einsum("...kk->...k", gram)))
-    norms = np.where(norms > 0, norms, 1.0)
-    scale = norms[..., None] * norms[..., None, :]
+    lengths = np.sqrt(np.abs(np.einsum("...kk->...k", gram)))
+    lengths = np.where(lengths > 0, lengths, 1.0)
+    scale = lengths[..., None] * lengths[..., None, :]
     balanced = gram / scale + 1e-14 * np.eye(gram.shape[-1])
+    if gram.ndim == 2 and len(gram) >= factors.FEWEST_COLUMNS and np.array_equal(gram, gram.T):
+        triangle, failed = lapack.dpotrf(balanced.T)  # a third of the work
+        if not failed and vector is not None:
+            return lapack.dpotrs(triangle, vector / lengths)[0] / lengths
+        if not failed:
+            root = lapack.dtrtri(triangle, overwrite_c=True)[0] / lengths[:, None]
+            return root @ root.T
     if vector is None:
         return np.linalg.inv(balanced) / scale
-    return np.linalg.solve(balanced, vector / norms) / norms
-
-
-def _squares(columns: Array) -> Array:
-    return np.einsum("tn,tn->n", columns, columns)
-
-
-def _norms(columns: Array) -> Array:
-    norms = np.sqrt(_squares(columns))
-    return np.where(norms > 0, norms, 1.0)
-
-
-def _rounding(targets: Array) -> Array:
-    """Return the sum of squares that rounding alone would leave, so that no error is zero."""
-    return (1e-15 * _norms(targets)) ** 2
+    return np.linalg.solve(balanced, vector / lengths) / lengths
 
 
 def _correlation(residuals: Array) -> Array:
-    return np.einsum("tn,tn->n", residuals[1:], residuals[:-1]) / _norms(residuals) ** 2
-
-
-def _burstiness(residuals: Array, overall: Array) -> Array:
-    """Return a factor for the variances of nodes whose residuals come in bursts, as at spikes."""
-    if len(residuals) < TESTED_ROWS:
-        return np.ones(residuals.shape[1])
-    squares = residuals**2 / overall.clip(1e-300)
-    level = squares.mean(axis=0).clip(1e-100)
-    factor = np.maximum(1 / level, np.sqrt(np.mean(squares**2, axis=0) / 3) / level)
-    return np.where(factor > 2, factor.clip(max=10), 1)
+    return np.einsum("tn,tn->n", residuals[1:], residuals[:-1]) / norms(residuals) ** 2
 
 
 def _inflation(correlation: Array, rows: int) -> Array:
+    """Return by how much the mean square understates errors, for residuals correlated in time."""
     positive = np.minimum(correlation, 1 - 1 / rows) * (correlation > 4 / np.sqrt(rows))
     return (1 + positive) / (1 - positive)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from netinfer_core.base.records import Array
-from netinfer_core.reconstruction import kalman, noise, residuals
+from netinfer_core.reconstruction import kalman, merging, noise, residuals
 from netinfer_core.reconstruction.dynamics import Dynamics
 from netinfer_core.reconstruction.expressions import ZERO, Expression
 from netinfer_core.reconstruction.rows import Rows
@@ -218,7 +218,12 @@ class NodeFit:
         design = instruments = whitened(own, links)
         if now.instruments:
             instruments = whitened(*self._columns(now.instruments, forcing))
-        step, self.checks = residuals.solve(design, instruments, int(np.count_nonzero(gains[2])))
+        widths = None
+        if len(self.coefficients) >= merging.FEWEST_UNKNOWNS:
+            error = self.checks.typical_error if now.denoised else None
+            widths = merging.widths(instruments[:, :, residuals.FIRST :], error)
+        observations = int(np.count_nonzero(gains[2]))
+        step, self.checks = residuals.solve(design, instruments, observations, widths)
         self.coefficients = self.coefficients + step
         variances = np.maximum(self.checks.covariance.diagonal(), 1e-300)
         self.moved = float(np.sqrt((step**2 / variances).sum() / max(len(step), 1)))

@@ -96,19 +96,23 @@ class ReconstructionSettings(Settings):
     ) -> tuple[Problem, Callable[[Problem, Estimates], Reconstruction]]:
         """Return the estimator's problem, and what judges the estimates of it or of a part."""
         # SciPy loads only when there is something to fit.
-        from netinfer_core.reconstruction import delay_scan, history
+        from netinfer_core.reconstruction import delay_scan, history, velocities
 
         if len(runs[0].names) > MAX_NODES:
             raise NetinferError(f"At most {MAX_NODES} nodes can be reconstructed. Leave some out.")
         model = self._model_for(runs[0])
         coupling = model.coupling_or_default(self.coupling)
         problem = self._pose(runs, model.dynamics(coupling), coupling)
+        notes: tuple[str, ...] = ()
+        if velocities.disagree(problem.samples, problem.dynamics):
+            problem = replace(problem, samples=problem.samples.without_velocities(problem.dynamics))
+            notes = (velocities.LEFT_OUT,)
         scanner = partial(delay_scan.scan, problem, self.estimator)
         delay, scan = (self.delay or ScannedDelay()).choose(scanner)
 
         def conclude(part: Problem, estimates: Estimates) -> Reconstruction:
             found = self._conclude(part, estimates, model, coupling)
-            return replace(found, delay=delay, delay_scan=scan)
+            return replace(found, delay=delay, delay_scan=scan, notes=notes)
 
         return history.delayed(problem, delay), conclude
 

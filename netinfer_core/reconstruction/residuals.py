@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from netinfer_core.base.records import Array
+from netinfer_core.reconstruction import merging
 from netinfer_core.reconstruction.least_squares import stable_inverse
 
 #: Residuals are compared between this many parts of the record, and over this many lags.
@@ -15,7 +16,7 @@ CHANCE, HELD_OUT_RATIO = 4.5, 3.0
 #: Column 0 of a table is the misfit, the next is a lag that is only tested. The rest are fitted.
 LAG, FIRST = 1, 2
 #: Normal equations lose too many digits once a column is this much inflated by the others.
-COLLINEAR = 1e8
+COLLINEAR = 1e11
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +41,21 @@ class Checks:
     typical_error: Array
 
 
-def solve(design: Array, instruments: Array, observations: int) -> tuple[Array, Checks]:
+def solve(
+    design: Array, instruments: Array, observations: int, widths: Array | None = None
+) -> tuple[Array, Checks]:
     """Find the step in the coefficients that leaves residuals orthogonal to the instruments.
 
-    Both are `[time, variable, column]`. They are the same array for least squares.
+    Both are `[time, variable, column]`. They are the same array for least squares. If `widths` are
+    given, each variable's equations are first merged in runs of that length.
     """
     times, size, count = len(design), design.shape[1], design.shape[2] - FIRST
     table, tools = design.reshape(times * size, -1), instruments.reshape(times * size, -1)
     edges = np.linspace(0, times, PARTS + 1).astype(int) * size
+    if widths is not None:
+        merge, edges = merging.matrix(widths, edges // size)
+        table = merge @ table
+        tools = table if instruments is design else merge @ tools
     fitted, basis = slice(FIRST, None), np.eye(count)
     for may_rotate in (True, False):
         halves = [part.T @ part for part in np.split(tools, [edges[PARTS // 2]])]
@@ -71,10 +79,12 @@ def solve(design: Array, instruments: Array, observations: int) -> tuple[Array, 
     step = -inverse @ moments[fitted, 0]
 
     residuals = table @ np.append([1, 0], step)
-    scale = max(residuals @ residuals / max(observations - count, 1), 1e-6)
+    scores = np.array([residuals[a:b] @ tools[a:b] for a, b in pairwise(edges)])
     if not may_rotate:
         step, inverse, covariance = basis @ step, basis @ inverse, basis @ covariance @ basis.T
-    scores = np.array([residuals[a:b] @ tools[a:b] for a, b in pairwise(edges)])
+    if widths is not None:
+        residuals = design.reshape(times * size, -1) @ np.append([1, 0], step)
+    scale = max(residuals @ residuals / max(observations - count, 1), 1e-6)
     scatter = ((scores[:, fitted] @ inverse.T) ** 2).sum(axis=0) * PARTS / (PARTS - 1)
     inflation = (scatter / (covariance.diagonal() * scale).clip(1e-300)).sum() / max(count, 1)
     trust = 1 / (scale * max(inflation, 1))

@@ -43,6 +43,8 @@ class Reconstruction(Record):
     #: How late the links were taken to act, and the scan that found this, if there was one.
     delay: float = 0.0
     delay_scan: DelayScan | None = None
+    #: What was done to the recording that its owner should know of.
+    notes: tuple[str, ...] = ()
 
     @property
     def z_scores(self) -> Array:
@@ -56,8 +58,8 @@ class Reconstruction(Record):
 
     @property
     def caveats(self) -> tuple[str, ...]:
-        """One sentence for each reason that rows were set aside, naming their nodes."""
-        sentences = []
+        """The notes, and a sentence for each reason that rows were set aside, with their nodes."""
+        sentences = list(self.notes)
         for reason in dict.fromkeys(filter(None, self.reasons)):
             names = [n for n, why in zip(self.names, self.reasons, strict=True) if why == reason]
             sentences.append(f"No inputs are reported for {self._listed(names)}. {reason}")

@@ -52,7 +52,7 @@ def settle(problem: Problem) -> tuple[Estimates, list[NodeFit], Round | None]:
         Terms(problem, filling.filled(samples), samples.inputs), stencils.integrals(steps, ORDER)
     )
     with stage("First fit", 0, 0.15):
-        start = least_squares.solve(Rows(rows.terms, rows.stencil.rows(taken)))
+        start = least_squares.solve(Rows(rows.terms, rows.stencil.rows(taken)), probed=True)
     changes = np.diff(rows.terms.states[:, :, problem.dynamics.driven], axis=0)[taken[:-1]]
     rate = np.sqrt(np.mean(changes**2, axis=0)) / steps[taken].mean()
     clean = CLEAN if steps.max() < 1.5 * steps[taken].min() else CLEAN_UNEVEN

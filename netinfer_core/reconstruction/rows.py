@@ -30,7 +30,7 @@ class Rows:
     def own(self, equation: int, nodes: slice) -> list[Array]:
         """Return a column `[row, node]` for each unknown parameter of an equation."""
         terms = self.terms.problem.dynamics.terms[equation]
-        return [self._averaged(term, nodes) for term in terms.values()]
+        return [np.require(self._averaged(term, nodes), None, "CWO") for term in terms.values()]
 
     def links(self, node: int) -> Array:
         """Return the columns of a node's possible links, source by source."""
@@ -74,11 +74,11 @@ class Rows:
             return (columns, False) if kept == ZERO else None
         if kept != ZERO and self.terms.own(sent + kept, 0).any():
             return None
-        return self._averaged(sent, slice(None)), kept != ZERO
+        return np.ascontiguousarray(self._averaged(sent, slice(None))), kept != ZERO
 
     @cached_property
     def _shared_once(self) -> tuple[Array, bool] | None:
         return self.shared()
 
     def _averaged(self, expression: Expression, nodes: slice) -> Array:
-        return self.terms.check_finite(self.stencil.average @ self.terms.own(expression, nodes))
+        return self.terms.check_finite(self.stencil.averaged(self.terms.own(expression, nodes)))

@@ -1,5 +1,6 @@
 """Trajectories made ready for a model: matched by name, unwrapped, and cut at their gaps."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -56,6 +57,15 @@ class Samples:
         steps[lost | np.roll(lost, -1)] = 0
         return replace(kept, history=self.history[keep][:, keep])
 
+    def without_velocities(self, dynamics: Dynamics) -> "Samples":
+        """Put the slope of its position in the place of each velocity."""
+        positions, states = positions_of(dynamics), self.states.copy()
+        for name, position in positions.items():
+            slopes = _slopes(states[:, :, position], self.steps)
+            states[:, :, dynamics.variables.index(name)] = slopes
+        derived = tuple(name in positions for name in dynamics.variables)
+        return replace(self, states=states, derived=derived)
+
 
 def as_runs(recording: object) -> tuple[Trajectory, ...]:
     """Return one trajectory or several as a tuple, and refuse anything else."""
@@ -90,6 +100,15 @@ def gather(
     )
 
 
+def positions_of(dynamics: Dynamics) -> dict[str, int]:
+    """Find each velocity, a variable that is the whole rate of change of an earlier one."""
+    return {
+        rate.name: d
+        for d, rate in enumerate(dynamics.drift)
+        if rate.name in dynamics.variables[d + 1 :]
+    }
+
+
 def _prepare(
     run: Trajectory,
     names: tuple[str, ...],
@@ -107,15 +126,12 @@ def _prepare(
         place = {name: node for node, name in enumerate(run.names)}
         order = [place[name] for name in names]
         states, inputs = states[:, order], None if inputs is None else inputs[:, order]
-    # A velocity is a variable that is the whole rate of change of another.
-    positions = {
-        rate.name: d
-        for d, rate in enumerate(dynamics.drift)
-        if rate.name in dynamics.variables[d + 1 :]
-    }
+    positions = positions_of(dynamics)
     if (len(variables) or states.shape[2]) != len(dynamics.variables) - len(positions):
         positions = {}
     wanted = [name for name in dynamics.variables if name not in positions]
+    if states.shape[2] == 1:
+        _refuse_variables_as_nodes(names, dynamics.variables)
     places = dict(zip(wanted, _columns(run, wanted, variables), strict=True))
     columns = [places.get(name, 0) for name in dynamics.variables]
     if columns != list(range(states.shape[2])) or any(dynamics.angles):
@@ -134,10 +150,22 @@ def _prepare(
     steps = _steps(times)
     if dynamics.discrete and steps.any():  # each sample is an iteration, unless one is skipped
         steps = (np.abs(steps / np.median(steps[steps > 0]) - 1) < 0.5).astype(float)
-    derived = tuple(name in positions for name in dynamics.variables)
-    for d in np.flatnonzero(derived):
-        states[:, :, d] = _slopes(states[:, :, positions[dynamics.variables[d]]], steps)
-    return Samples(states, steps, inputs, names, derived, times)
+    samples = Samples(states, steps, inputs, names, (False,) * len(dynamics.variables), times)
+    return samples.without_velocities(dynamics) if positions else samples
+
+
+def _refuse_variables_as_nodes(names: Sequence[str], variables: Sequence[str]) -> None:
+    numbers = [
+        {match[1] for name in names if (match := re.fullmatch(rf"{variable}_?(\d+)", name))}
+        for variable in variables
+    ]
+    if len(numbers) > 1 and all(len(found) * len(numbers) == len(names) for found in numbers):
+        listed = ",".join(variables)
+        raise NetinferError(
+            f"Each of {', '.join(names[:4]):.60} was read as a node, but these columns look like "
+            f"the model's variables. Give {listed} as the variables of a node: "
+            f'node_variables="{listed}" in ni.load, or --node-variables {listed}.'
+        )
 
 
 def _slopes(positions: Array, steps: Array) -> Array:

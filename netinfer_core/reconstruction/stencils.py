@@ -1,6 +1,7 @@
 """Ways to write dx/dt = F on samples, as equations `change @ x = average @ F`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -17,6 +18,18 @@ class Stencil:
 
     def __len__(self) -> int:
         return int(self.change.shape[0])
+
+    def averaged(self, values: Array) -> Array:
+        """Return `average @ values`, as a view if that only picks a run of samples."""
+        return self.average @ values if self._picked is None else values[self._picked]
+
+    @cached_property
+    def _picked(self) -> slice | None:
+        places = self.average.indices
+        one_each = len(self) and (np.diff(self.average.indptr) == 1).all()
+        if one_each and (self.average.data == 1).all() and (np.diff(places) == 1).all():
+            return slice(places[0], places[-1] + 1)
+        return None
 
     def rows(self, chosen: Array | slice) -> "Stencil":
         """Keep some of the equations."""

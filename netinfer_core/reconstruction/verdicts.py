@@ -26,6 +26,7 @@ CORRELATED = (
 )
 RIVAL = "The coupling does not fit: the one called {} explains more. Try that, or an expansion."
 BIASED = "Process noise biases central differences here. Use the default estimator."
+SWAMPED = "Noise swamps the derivatives here. Use the default estimator."
 WIDESPREAD = "The model fails for nearly every other node, so it cannot be trusted here either."
 UNSTABLE = (
     "The model does not fit: the weights from one half of the record fail to predict the other. "
@@ -122,6 +123,8 @@ def judge(
     if vague.mean() > 0.5:  # then a row with errors like theirs passed only by luck
         typical = np.median(errors * scales.reach, axis=1) / scales.rate.clip(1e-300)
         vague |= typical > np.median(typical[vague]) / 4
+    swamped = found.residual_size[:, problem.dynamics.driven] > scales.rate
+    swamped &= found.differentiated & (np.abs(sizes) < 4 * errors).all(axis=1)
     rival = found.better_coupling
     tests = [
         (scales.rates[:, problem.dynamics.driven] == 0, UNDETERMINED, STILL),
@@ -131,6 +134,7 @@ def judge(
         (unstable, MISFIT, UNSTABLE),
         (vague, UNDETERMINED, ALIKE),
         (found.biased, MISFIT, BIASED),
+        (swamped, UNDETERMINED, SWAMPED),
         (np.full(len(drive), np.mean(correlated | unstable) > 0.75), MISFIT, WIDESPREAD),
     ]
     failed, verdicts, reasons = zip(*tests, strict=True)
