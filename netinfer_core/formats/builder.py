@@ -116,7 +116,10 @@ class TableBuilder:
         if any(extra.null_count < len(extra) for extra in columns[len(self.names) :]):
             return False
         labels = {
-            place: [label.strip() for label in columns[place].dictionary.to_pylist()]
+            place: [
+                label.decode(errors="replace").strip()
+                for label in columns[place].dictionary.to_pylist()
+            ]
             for place, codes in enumerate(self.codes)
             if codes is not None
         }

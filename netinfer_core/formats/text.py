@@ -8,7 +8,7 @@ import io
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from typing import IO, TYPE_CHECKING, ClassVar
@@ -32,7 +32,8 @@ _THREADS = min(os.cpu_count() or 1, 4)
 _BLOCK = 2**22
 _LONGEST_LINE = 2**22
 _FIRST_LINES = 400
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+_UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
+_ENCODINGS = [*_UTF_8, "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def _encoding(file: Input) -> str | None:
@@ -59,29 +60,47 @@ class Text(Format, kind="text", label="text table"):
     def read(self, file: Input, inquiry: Inquiry) -> Table:
         with file.open() as stream:
             blocks = self._blocks(stream, file)
-            first = next(blocks, "")
+            first = _text(next(blocks))
             lines = first.split("\n", _FIRST_LINES)[:_FIRST_LINES]
             separator = _separator(lines)
             rows = list(_rows(lines, separator))
             builder = TableBuilder(rows, separator, inquiry)
             start = builder.header.start
             fields = max(len(builder.names), len(next(filter(any, rows[start:]))))
-            _fill(builder, chain([first.split("\n", start)[-1]], blocks), separator, fields)
+            body = first.split("\n", start)[-1].encode()
+            _fill(builder, chain([body], blocks), separator, fields)
         return builder.table()
 
-    def _blocks(self, stream: IO[bytes], file: Input) -> Iterator[str]:
-        """Yield the text in blocks of whole lines."""
-        text = io.TextIOWrapper(stream, _encoding(file), errors="replace")
-        while block := text.read(_BLOCK):
-            rest = text.readline(_LONGEST_LINE)
-            if len(rest) == _LONGEST_LINE:
-                raise NetinferError(f"It has a line of over {_LONGEST_LINE:,} characters.")
+    def _blocks(self, stream: IO[bytes], file: Input) -> Iterator[bytes]:
+        """Yield the table in blocks of whole lines, in the UTF-8 that Arrow reads."""
+        encoding, footer = str(_encoding(file)), self.footer.encode()
+        is_ready = encoding.lower() in _UTF_8
+        recoded = stream if is_ready else codecs.EncodedFile(stream, "utf-8", encoding, "replace")
+        for block in _whole_lines(recoded.read):
             progress.report(stream.tell() / file.size, f"Reading {file.name}")
-            block = (block + rest).lstrip("\ufeff")
-            if self.footer and (end := re.search(f'^"?{self.footer}', block, re.MULTILINE)):
+            may_end = footer and footer in block
+            if may_end and (end := re.search(rb'(?<![^\r\n])"?' + footer, block)):
                 yield block[: end.start()]
                 return
             yield block
+
+
+def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
+    rest, block = b"", read(_BLOCK)
+    while following := read(_BLOCK):
+        # A carriage return at the very end may be half of a line's ending.
+        if cut := block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1:
+            yield rest + memoryview(block)[:cut]
+            rest = b""
+        rest, block = rest + block[cut:], following
+        if len(rest) >= _LONGEST_LINE:
+            raise NetinferError(f"It has a line of over {_LONGEST_LINE:,} characters.")
+    yield rest + block
+
+
+def _text(block: bytes) -> str:
+    """Decode a block, with every line ending in a plain newline."""
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8-sig", "replace").read()
 
 
 def _separator(lines: list[str]) -> str:
@@ -110,17 +129,17 @@ def _rows(lines: list[str], separator: str) -> Iterator[Row]:
             yield next(csv.reader([cells], delimiter=separator, skipinitialspace=True))
 
 
-def _fill(builder: TableBuilder, blocks: Iterable[str], separator: str, fields: int) -> None:
+def _fill(builder: TableBuilder, blocks: Iterable[bytes], separator: str, fields: int) -> None:
     """Have Arrow parse a few blocks ahead. One that it cannot parse is read cell by cell."""
     is_text = [codes is not None for codes in builder.codes]
     is_text += [False] * (fields - len(is_text))
-    ahead: deque[tuple[str, Future[pa.Table | None]]] = deque()
+    ahead: deque[tuple[bytes, Future[pa.Table | None]]] = deque()
 
     def add_next() -> None:
         block, parsing = ahead.popleft()
         parsed = parsing.result()
         if parsed is None or fields < len(builder.names) or not builder.add_parsed(parsed):
-            builder.add_rows(_rows(block.removesuffix("\n").split("\n"), separator))
+            builder.add_rows(_rows(_text(block).removesuffix("\n").split("\n"), separator))
 
     with ThreadPoolExecutor(_THREADS) as threads:
         for block in filter(None, blocks):
@@ -133,14 +152,15 @@ def _fill(builder: TableBuilder, blocks: Iterable[str], separator: str, fields: 
             add_next()
 
 
-def _parsed(block: str, separator: str, decimal: str, is_text: list[bool]) -> pa.Table | None:
+def _parsed(data: bytes, separator: str, decimal: str, is_text: list[bool]) -> pa.Table | None:
     import pyarrow as pa
     import pyarrow.csv
 
-    labels = pa.dictionary(pa.int32(), pa.string())
+    labels = pa.dictionary(pa.int32(), pa.binary())
     types = {str(k): labels if text else pa.float64() for k, text in enumerate(is_text)}
-    data = block.encode()
     has_quotes = b'"' in data
+    if (has_quotes or separator == " ") and b"\r" in data:
+        data = _text(data).encode()
     if has_quotes and b' "' in data:
         return None  # Arrow would keep the quotes that follow a space.
     if separator == " " and not has_quotes and (b"  " in data or b"\n " in data or b"\t" in data):
@@ -152,9 +172,7 @@ def _parsed(block: str, separator: str, decimal: str, is_text: list[bool]) -> pa
             pyarrow.csv.ParseOptions(
                 delimiter=separator, quote_char=has_quotes and '"', ignore_empty_lines=False
             ),
-            pyarrow.csv.ConvertOptions(
-                column_types=types, null_values=[""], decimal_point=decimal, check_utf8=False
-            ),
+            pyarrow.csv.ConvertOptions(column_types=types, null_values=[""], decimal_point=decimal),
         )
     except pa.ArrowInvalid:
         return None

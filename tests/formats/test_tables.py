@@ -86,10 +86,19 @@ def test_habits_do_not_change_the_result(saved, habit):
     assert (run.values == VALUES).all() and (run.times == TIMES).all()
 
 
-@pytest.mark.parametrize("habit", ["clean", "decimal commas", "empty row", "comments"])
+@pytest.mark.parametrize("habit", HABITS)
 def test_blocks_join_without_a_seam(saved, monkeypatch, habit):
+    path = saved(HABITS[habit](SPIKES))
+    for size in range(200, 212):
+        monkeypatch.setattr(text, "_BLOCK", size)
+        assert trains(ni.load(path)) == TRAINS
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_late_fault_is_given_its_line(saved, monkeypatch, ending):
     monkeypatch.setattr(text, "_BLOCK", 200)
-    assert trains(ni.load(saved(HABITS[habit](SPIKES)))) == TRAINS
+    content = with_line(csv(SPIKES), 70, "1,soon").replace("\n", ending)
+    assert "Line 71 " in str(refusal(saved(content)))
 
 
 @pytest.mark.parametrize(
@@ -281,3 +290,9 @@ def test_a_lone_letter_among_numbers_keeps_its_encoding(tmp_path, encoding, name
     rows = "".join(f"{row % 7},{row / 8}\n" for row in range(3000))
     (path := tmp_path / "spikes.csv").write_bytes(f"unit,time\n{rows}{name},1.5\n".encode(encoding))
     assert ni.load(path).names[-1] == name
+
+
+@pytest.mark.parametrize("prefix", ["", "unit"])
+def test_a_file_that_starts_plainly_is_utf_8(saved, prefix):
+    rows = "".join(f"{prefix}{row % 300},{row / 8}\n" for row in range(30_000))
+    assert "µ" in ni.load(saved(f'"unit","time"\n{rows}µ,1.5\n')).names
