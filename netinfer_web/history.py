@@ -19,10 +19,10 @@ from netinfer_core.runs.presets import presets
 from netinfer_core.runs.saved import RECORD
 from netinfer_core.runs.spec import RunSpec
 from netinfer_web import current
+from netinfer_web.amounts import in_words
 from netinfer_web.downloads import download_link
 from netinfer_web.jobs import Status
 from netinfer_web.links import page_path, presets_of
-from netinfer_web.pool import in_words
 from netinfer_web.results import result_view
 from netinfer_web.store import UNREADABLE, Entry
 

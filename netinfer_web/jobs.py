@@ -14,11 +14,12 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.runs.inputs import confined
 from netinfer_core.runs.presets import presets
 from netinfer_core.runs.spec import RunSpec
+from netinfer_web.amounts import in_units, in_words
 from netinfer_web.failures import explained, log
 from netinfer_web.job import Job
-from netinfer_web.pool import Pool, in_words
+from netinfer_web.pool import Pool
 from netinfer_web.server_settings import GIGABYTE
-from netinfer_web.store import EVERYONE, Entry, Store, digest, in_units
+from netinfer_web.store import EVERYONE, Entry, Store, digest
 from netinfer_web.uploads import require_own_uploads
 
 EXAMPLES = ("reconstruct", "states", "rewiring", "spike-sweep")

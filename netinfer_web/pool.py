@@ -10,8 +10,8 @@ from typing import Any
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.progress import Listener
+from netinfer_web.amounts import in_units, in_words
 from netinfer_web.failures import log
-from netinfer_web.store import in_units
 from netinfer_web.turns import Lane, Turns
 from netinfer_web.worker import Worker
 
@@ -173,18 +173,3 @@ class Pool:
                 f"The run was stopped at this server's limit of {in_words(self.most_seconds)} "
                 "of computing. Make it smaller, or run it with the netinfer command."
             )
-
-
-def in_words(seconds: float) -> str:
-    """Write a duration roughly.
-
-    >>> in_words(12.3), in_words(600), in_words(9000)
-    ('12 s', '10 min', '2.5 h')
-    """
-    if seconds < 90:
-        return f"{max(seconds, 1):.0f} s"
-    if seconds < 5400:
-        return f"{seconds / 60:.0f} min"
-    return (
-        f"{round(seconds / 3600, 1):g} h" if seconds < 2 * 86400 else f"{seconds / 86400:,.0f} days"
-    )

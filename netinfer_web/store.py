@@ -22,6 +22,7 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.files import replacing
 from netinfer_core.runs.saved import ARRAYS, RECORD
 from netinfer_core.runs.sweep import CHECKPOINT
+from netinfer_web.amounts import in_units
 from netinfer_web.failures import DISK_FULL, Full
 from netinfer_web.server_settings import GIGABYTE, ServerSettings
 
@@ -70,19 +71,6 @@ def read_versioned(path: Path) -> dict[str, Any]:
 
 #: What reading a missing, damaged or newer file raises.
 UNREADABLE = (OSError, ValueError, KeyError, TypeError, AttributeError)
-
-
-def in_units(size: float) -> str:
-    """Write a number of bytes for a reader.
-
-    >>> in_units(2.5e9), in_units(40_000)
-    ('2.5 GB', '40 kB')
-    """
-    for unit in ("bytes", "kB", "MB", "GB"):
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:,.1f} TB"
 
 
 class Store:

@@ -12,9 +12,10 @@ from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.files import replacing
 from netinfer_core.runs.inputs import UPLOAD, confined, locate
 from netinfer_core.runs.spec import RunSpec
+from netinfer_web.amounts import in_units
 from netinfer_web.failures import Full
 from netinfer_web.server_settings import GIGABYTE
-from netinfer_web.store import UNREADABLE, Store, in_units, read_versioned, write_versioned
+from netinfer_web.store import UNREADABLE, Store, read_versioned, write_versioned
 
 _CHUNK = 2**20
 

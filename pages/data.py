@@ -17,9 +17,9 @@ from netinfer_core.runs.changes import changes_from
 from netinfer_core.runs.file_source import FileSource
 from netinfer_core.runs.spec import RunSpec
 from netinfer_web import current, data_views
+from netinfer_web.amounts import in_units
 from netinfer_web.links import link_to
 from netinfer_web.previews import Preview, previews
-from netinfer_web.store import in_units
 
 _FIELDS = ReadOptions.model_fields
 _IN_VIEW = ["member", "variable", "well", "time_unit", "sampling_rate", "unit_quality"]

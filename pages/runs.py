@@ -12,10 +12,10 @@ from dash.development.base_component import Component as Element
 from netinfer_core.base.errors import NetinferError
 from netinfer_web import current
 from netinfer_web.access import KEY, USER_COOKIE, cookie, user_of_key
+from netinfer_web.amounts import in_units
 from netinfer_web.failures import explained
 from netinfer_web.history import LONGEST_NAME, comparison, row
 from netinfer_web.server_settings import GIGABYTE
-from netinfer_web.store import in_units
 
 _ROWS = 20
 
