@@ -40,3 +40,12 @@ def test_links_lead_somewhere():
         if not (page.parent / target).exists()
     ]
     assert not broken
+
+
+def test_links_to_sections_find_their_heading():
+    for page in PAGES:
+        for file, section in re.findall(r"\]\((?!http)([^)#\s]*)#([^)]+)", page.read_text("utf-8")):
+            text = (page.parent / file if file else page).read_text("utf-8").lower()
+            headings = re.findall(r"^#+ (.*)", text, re.M)
+            anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+            assert section in anchors, page.name
