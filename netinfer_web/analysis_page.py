@@ -12,6 +12,7 @@ from dash.development.base_component import Component as Element
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.wording import listed
+from netinfer_core.runs.batch import batch_files
 from netinfer_core.runs.file_source import FileSource
 from netinfer_core.runs.presets import preset_spec
 from netinfer_core.runs.spec import RunSpec
@@ -127,8 +128,9 @@ class AnalysisPage:
 def _data_note(spec: RunSpec) -> list[Any]:
     if not isinstance(spec.source, FileSource):
         return ["Simulated data. ", dcc.Link("Use your own", href=dash.get_relative_path("/data"))]
-    names = listed([Path(path).name for path in spec.source.paths], 3)
-    return [html.Strong(names), " ", dcc.Link("Change", href=data_link(spec.source))]
+    files = batch_files(spec) or spec.source.paths
+    names = listed([Path(path).name for path in files], 3)
+    return [html.Strong(names), " ", dcc.Link("Change", href=data_link(spec.source, files))]
 
 
 def _grouped(advanced: list[Control]) -> list[Element]:

@@ -1,6 +1,6 @@
 """A specification as a link, and back. A link names a preset and what differs from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from urllib.parse import urlencode
 
 import dash
@@ -34,10 +34,10 @@ def link_to(spec: RunSpec, run_id: str | None = None) -> str:
     return f"{dash.get_relative_path(page_path(spec))}?{query_of(spec)}{run}"
 
 
-def data_link(source: FileSource) -> str:
-    """Return the link to the Data page with these files, read in this way."""
+def data_link(source: FileSource, files: Sequence[str]) -> str:
+    """Return the link to the Data page with these files, read as `source` reads its own."""
     beside = {"truth": source.truth, "epochs": source.epochs, "as_runs": len(source.paths) > 1}
-    query: dict[str, object] = {"file": source.paths, **changes_from(ReadOptions(), source.options)}
+    query: dict[str, object] = {"file": files, **changes_from(ReadOptions(), source.options)}
     query |= {name: value for name, value in beside.items() if value}
     return f"{dash.get_relative_path('/data')}?{urlencode(query, doseq=True)}"
 

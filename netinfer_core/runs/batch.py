@@ -9,3 +9,15 @@ def batch_spec(spec: RunSpec, paths: Sequence[str]) -> RunSpec:
     """Return the sweep that runs `spec` on each file alone, keeping each answer or failure."""
     files = {"path": "source.paths", "values": [[path] for path in paths]}
     return spec.updated({"sweep": {"axes": [files], "headlines": True}})
+
+
+def batch_files(spec: RunSpec) -> list[str]:
+    """Return the files that a sweep runs through, if it does.
+
+    >>> one = RunSpec(source={"kind": "file", "paths": ["a.csv"]}, analysis="states")
+    >>> batch_files(batch_spec(one, ["a.csv", "b.csv"])), batch_files(one)
+    (['a.csv', 'b.csv'], [])
+    """
+    axes = spec.sweep.axes if spec.sweep else ()
+    values = [value for axis in axes if axis.path == "source.paths" for value in axis.values]
+    return [str(path) for value in values for path in (value if type(value) is list else [value])]
