@@ -1,5 +1,7 @@
 """The list of commands. Each is built only when it is called, so `--help` answers at once."""
 
+import atexit
+import gc
 import pkgutil
 from typing import Any
 
@@ -71,6 +73,8 @@ class Commands(click.Group):
             formatter.write_dl([(name, line) for name, (_, line) in self._builders.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
+        # Collecting the libraries' objects on the way out takes a quarter of a small run.
+        atexit.register(gc.freeze)
         try:
             return super().invoke(ctx)
         except NetinferError as error:

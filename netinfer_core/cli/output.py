@@ -102,7 +102,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.said:
             self.said = True
-            click.echo("Compiling the engine for this machine. This happens once.", err=True)
+            tqdm.write("Compiling the engine for this machine. This happens once.", sys.stderr)
 
     def on_end(self, event: Any) -> None:
         """Numba requires it."""
