@@ -1,0 +1,35 @@
+"""Run every benchmark, or those named, each in a process of its own."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import click
+
+FOLDER = Path(__file__).parent
+# The other modules are what benchmarks share.
+NAMES = sorted(
+    p.stem
+    for p in FOLDER.glob("[a-z]*.py")
+    if "publish(__file__" in "".join(p.read_text("utf-8").split())
+)
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+def main(names):
+    failed = []
+    for name in names or NAMES:
+        click.echo(f"Running {name}")
+        started = time.perf_counter()
+        command = [sys.executable, "-m", f"benchmarks.{name}"]
+        status = subprocess.run(command, cwd=FOLDER.parent, check=False).returncode
+        failed += [name] * bool(status)
+        outcome = "failed after" if status else "took"
+        click.echo(f"{name} {outcome} {time.perf_counter() - started:.0f} s")
+    if failed:
+        raise click.ClickException(f"These failed: {', '.join(failed)}.")
+
+
+main(prog_name="python -m benchmarks")
