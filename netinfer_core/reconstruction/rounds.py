@@ -51,14 +51,17 @@ def settle(problem: Problem) -> tuple[Estimates, list[NodeFit], Round | None]:
     rows = Rows(
         Terms(problem, filling.filled(samples), samples.inputs), stencils.integrals(steps, ORDER)
     )
+    stepwise = Rows(rows.terms, rows.stencil.rows(taken))
     with stage("First fit", 0, 0.15):
-        start = least_squares.solve(Rows(rows.terms, rows.stencil.rows(taken)), probed=True)
+        start = least_squares.solve(stepwise)
     changes = np.diff(rows.terms.states[:, :, problem.dynamics.driven], axis=0)[taken[:-1]]
     rate = np.sqrt(np.mean(changes**2, axis=0)) / steps[taken].mean()
     clean = CLEAN if steps.max() < 1.5 * steps[taken].min() else CLEAN_UNEVEN
     left = start.residual_size[:, problem.dynamics.driven]
     if samples.complete.all() and np.median(left - clean * rate) <= 0:
-        return start, [], None
+        # Only now are better errors worth having: a noisy fit starts more safely from wide ones.
+        with stage("Finding the errors", 0.15, 1):
+            return least_squares.solve(stepwise, probed=True), [], None
     with stage("Fitting the noise", 0.15, 1):
         fits, last, jagged = _refine(rows, start)
     found, plain = _collect(problem, fits), None

@@ -30,7 +30,10 @@ class Rows:
     def own(self, equation: int, nodes: slice) -> list[Array]:
         """Return a column `[row, node]` for each unknown parameter of an equation."""
         terms = self.terms.problem.dynamics.terms[equation]
-        return [np.require(self._averaged(term, nodes), None, "CWO") for term in terms.values()]
+        return [
+            np.require(self._averaged(term, nodes), None, ["C", "W", "O"])
+            for term in terms.values()
+        ]
 
     def links(self, node: int) -> Array:
         """Return the columns of a node's possible links, source by source."""
