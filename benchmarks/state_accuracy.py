@@ -11,6 +11,9 @@ Jitter is the standard deviation of synchronous spikes. At 200 ms a state of the
 holds few independent samples (two, in the growing assembly), so those rows are also given with
 longer periods. The second table uses the generators of `benchmarks/recordings.py`: uneven rates,
 members that skip events, and changes at odd times on a clock that does not start at zero.
+The third draws each design at random (`benchmarks/drawn_recordings.py`): 20 to 200 units, 2 to
+20 Hz, 30 to 600 s, jitter of 2 to 50 ms, and one to three changes, or six if staggered. Its rows
+have four recordings, and each recording has a best cell of its own.
 """
 
 from itertools import product
@@ -19,7 +22,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import netinfer_core as ni
-from benchmarks import recordings
+from benchmarks import drawn_recordings, recordings
 from benchmarks.harness import publish, table
 from benchmarks.recordings import groups
 from netinfer_core.base.dataset import Dataset, TrueStates
@@ -38,7 +41,7 @@ OTHERS = {
 }
 
 
-def compare(datasets):
+def compare(datasets, alike=True):
     automatic, swept, found, real, reported = [], [], [], 0, 0
     for dataset in datasets:
         analysis, detector = StateAnalysis(), Detector(dataset.recording, 0)
@@ -51,7 +54,7 @@ def compare(datasets):
         matched = apart[linear_sum_assignment(np.minimum(apart, 1))]
         found += list(matched[matched <= 1])
         real, reported = real + len(apart), reported + len(result.changes)
-    best = np.mean(swept, axis=0).max()
+    best = np.mean(swept, axis=0).max() if alike else np.max(swept, axis=1).mean()
     return {
         "NMI": f"{np.mean(automatic):.3f}",
         "Best cell": f"{best:.3f}",
@@ -88,5 +91,13 @@ def other_rows():
         yield {"Recording": name, "Firing": firing} | compare(datasets)
 
 
+def drawn_rows():
+    for design, sharing in product(drawn_recordings.DESIGNS[:4], drawn_recordings.SHARING):
+        drawn = (drawn_recordings.draw(seed, design, sharing) for seed in range(101, 105))
+        datasets = (Dataset(recording, TrueStates(*truth)) for recording, truth in drawn)
+        yield {"What changes": design, "Assemblies by": sharing} | compare(datasets, alike=False)
+
+
 if __name__ == "__main__":
-    publish(__file__, __doc__, table(list(scenario_rows())), table(list(other_rows())))
+    tables = (table(list(rows())) for rows in (scenario_rows, other_rows, drawn_rows))
+    publish(__file__, __doc__, *tables)

@@ -4,7 +4,8 @@
 assemblies and half without, of sizes drawn at random: 10 to 80 units; for spikes, 10 s to 30
 minutes and middle rates of 0.5 to 50 Hz, spread over a factor of ten between units, with
 jitter of 2 to 200 ms. The generators are in `benchmarks/recordings.py`.
-The target for both columns is at most 5%.
+The rows "master train" and "shared events" come from `benchmarks/drawn_recordings.py`: 20 to 200
+units, 2 to 20 Hz and 30 to 600 s. The target for both columns is at most 5%.
 """
 
 from functools import partial
@@ -12,7 +13,7 @@ from functools import partial
 import numpy as np
 
 import netinfer_core as ni
-from benchmarks import recordings
+from benchmarks import drawn_recordings, recordings
 from benchmarks.harness import publish, table
 
 RECORDINGS = 40
@@ -33,10 +34,15 @@ def steady_matrices(seed, random, units, states):
     return recordings.matrices(seed, units, int(random.integers(6, 60)), states)
 
 
+def steady_drawn(sharing, seed, random, units, states):
+    return drawn_recordings.draw(seed, "steady" if states[0] else "independent", sharing)
+
+
 KINDS = {
     **{f"spikes, {firing}": partial(steady_spikes, firing) for firing in recordings.FIRING},
     **{f"signals, memory {memory}": partial(steady_signals, memory) for memory in (0.5, 0.98)},
     "random graphs": steady_matrices,
+    **{f"spikes, {way}": partial(steady_drawn, way) for way in drawn_recordings.SHARING},
 }
 
 
@@ -49,7 +55,7 @@ def measure(number, name):
         recording, (labels, _) = KINDS[name](seed, random, units, states)
         found = ni.detect_states(recording)
         alarms.append(len(found.changes) > 0)
-        grouped.append(found.grouped[:, labels[0] < units].mean())
+        grouped.append(found.grouped[:, labels[0] < len(labels[0])].mean())
     return name, alarms, grouped
 
 

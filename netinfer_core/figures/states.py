@@ -60,7 +60,8 @@ def _state_panels(result: States, run: Run) -> list[Panel]:
     if result.settings.seeks_changes:
         caption = (
             "The contrast between before and after each time. Recordings whose blocks of time are "
-            f"permuted leave the band with a chance of at most {result.settings.significance:g}."
+            f"permuted leave the band with a chance of at most {result.settings.significance:g}. "
+            "The sharper a change, the higher its peak."
         )
         add("Changes", course.change_scores, "Change score", caption)
         caption = "Strength is the height of a change's peak in the score above."

@@ -1,6 +1,7 @@
 """What state detection asks of a recording, whether it holds spikes, signals or matrices."""
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -69,6 +70,12 @@ class Correlated(Activity):
     #: The number of spikes or values, which sets the cost of one pass.
     points: int
     finest_scale: float
+
+    @cached_property
+    def ranks(self) -> Array:
+        """Each unit's place by its activity, so that its surrogates do not depend on its number."""
+        rates = self.rates(np.linspace(self.start, self.stop, 8))
+        return np.lexsort(rates).argsort()
 
     @abstractmethod
     def covariance(

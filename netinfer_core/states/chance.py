@@ -35,9 +35,10 @@ class Chance:
         return float(np.sqrt(np.median(self.variance * (1 + self.excess.mean(axis=1)))))
 
 
-def random_shifts(count: int, random: np.random.Generator) -> tuple[Array, Array]:
+def random_shifts(activity: Correlated, random: np.random.Generator) -> tuple[Array, Array]:
     """Return a rotation for each unit, and the pairs that it moves far enough to leave chance."""
-    shifts = (random.permutation(count) + random.uniform(0, 0.5, count)) / count
+    count = len(activity.names)
+    shifts = ((random.permutation(count) + random.uniform(0, 0.5, count)) / count)[activity.ranks]
     return shifts, np.abs(np.abs(shifts[:, None] - shifts) - 0.5) < 0.4
 
 
@@ -49,7 +50,7 @@ def measure_chance(
     variance = np.array([1 / max(activity.samples(b - a, scale), 1) for a, b in windows])
     squares, partners, skew = np.zeros(density.shape), np.zeros(density.shape), 0.0
     for _ in range(min(-(-_LEAST_ROWS // density.size), _MOST_SURROGATES)):
-        shifts, apart = random_shifts(density.shape[1], random)
+        shifts, apart = random_shifts(activity, random)
         for window, (start, stop) in enumerate(windows):
             chance = correlation(activity.covariance(start, stop, scale, baseline, shifts)) * apart
             squared, own = chance**2, density[window].astype(np.float32)

@@ -135,7 +135,7 @@ def find_changes(
     boundaries = _split(scans, significance, _MOST_CHANGES, list(known))
     # An early split may fall between two changes, and is needless once both are found.
     while p_values := [
-        known[time].p_value if time in known else _peak(scans, start, stop)[0]
+        LEAST_P_VALUE if time in known else _peak(scans, start, stop)[0]
         for start, time, stop in _triples(boundaries)
     ]:
         if max(p_values) <= _level(significance, len(p_values)):

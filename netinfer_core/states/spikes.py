@@ -9,7 +9,9 @@ from netinfer_core.base.records import Array
 from netinfer_core.states.activity import BLOCKS, Correlated
 from netinfer_core.states.smoothing import smoothed_covariance
 
-_SCALES = 0.001 * np.array([1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500, 1000])
+_ROUND_NUMBERS = (1, 2, 3, 5)
+#: The time scales to try, in mean intervals between one neuron's spikes.
+_FINEST, _WIDEST = 0.001, 10
 _SPIKES_A_WINDOW = 20
 _SCALES_A_WINDOW = 200
 
@@ -66,7 +68,12 @@ class Spikes(Correlated):
         return float(length / (np.sqrt(2 * np.pi) * scale))
 
     def scales(self, longest: float) -> Array:
-        return _SCALES[: max(int(_SCALES.searchsorted(longest, "right")), 1)]
+        interval = self.duration * max(np.count_nonzero(self.counts), 1) / max(self.points, 1)
+        finest = max(min(_FINEST * interval, longest / 2), self.finest_scale)
+        decades = int(np.floor(np.log10(finest))) + np.arange(6)
+        scales = np.array([float(f"{n}e{power}") for power in decades for n in _ROUND_NUMBERS])
+        scales = scales[scales >= finest]
+        return scales[: max(int(scales.searchsorted(min(longest, _WIDEST * interval), "right")), 1)]
 
     def baseline(self, scale: float) -> float:
         return _SCALES_A_WINDOW * scale

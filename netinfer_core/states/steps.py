@@ -28,14 +28,9 @@ class Step:
     times: Array
     evidence: Array
 
-    @property
-    def p_value(self) -> float:
-        """The bound that a likelihood ratio gives, with the same floor as the other tests."""
-        return max(float(np.exp(-self.evidence.max())), LEAST_P_VALUE)
-
 
 def find_steps(activity: Activity) -> list[Step]:
-    """Return the times that several units' steps, or one unit's large step, call for."""
+    """Return the times that several units' steps call for, each beyond the least p-value."""
     edges = activity.blocks(0)
     own = unit_steps(_counts(activity, edges))
     profiles = np.array([step.gains for step in own]) - _FITTING

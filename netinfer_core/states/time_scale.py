@@ -34,7 +34,7 @@ class ScaleSearch(Record):
     def best(self) -> float:
         """The finest scale that is nearly the best, or with no synchrony a fine one."""
         if not self.is_clear:
-            return float(self.scales[len(self.scales) // 3] if self.scales[0] else 0)
+            return float(self.scales[len(self.scales) // 2] if self.scales[0] else 0)
         return float(self.scales[np.argmax(self.evidence >= 0.95 * self.evidence.max())])
 
     @property
@@ -49,15 +49,15 @@ def search_scales(activity: Correlated, windows: Array, random: np.random.Genera
 
     A large recording is judged on the middle of each window.
     """
-    lengths = np.diff(windows).ravel()
-    windows = windows[np.sort(np.argsort(-lengths.round(9), kind="stable")[: 2 * _MOST_WINDOWS])]
+    lengths = np.diff(windows).ravel() / activity.duration
+    windows = windows[np.sort(np.argsort(-lengths.round(6), kind="stable")[: 2 * _MOST_WINDOWS])]
     share = min(
         _MOST_POINTS * activity.duration / max(activity.points, 1) / np.diff(windows).sum(), 1
     )
     windows = windows + np.diff(windows) * (1 - share) / 2 * [1, -1]
     scales = activity.scales(np.diff(windows).sum() / _SCALES_A_RECORDING * 1.01)
     pairs = len(activity.names) * (len(activity.names) - 1) / 2
-    shifts, apart = random_shifts(len(activity.names), random)
+    shifts, apart = random_shifts(activity, random)
     evidence = []
     for scale in progress.tracked(scales, "Choosing the time scale"):
         baseline = activity.baseline(scale) * _BASELINE_SHARE

@@ -130,6 +130,11 @@ def methods(result: States) -> tuple[str, tuple[str, ...]]:
         if settings.seeks_changes
         else "We did not look for changes of state."
     )
+    if settings.seeks_changes and result.noun == "neuron":
+        sentences.append(
+            "Steps in rate were also sought neuron by neuron, by quasi-Poisson likelihood, and "
+            "kept if there were at least three times that several neurons shared."
+        )
     return " ".join(sentences), _REFERENCES + (
         settings.tuning.references if settings.tuning else ()
     )

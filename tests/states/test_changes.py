@@ -106,3 +106,12 @@ def test_a_stack_keeps_its_layers(layers):
     assert result.change_times.tolist() == [edges[1]]
     assert (result.windows == network.windows).all()
     assert (result.grouped[[0, -1]] == (labels >= 30)).mean() > 0.95
+
+
+def test_the_strongest_change_is_where_the_score_is_highest():
+    result = ni.detect_states(ni.Scenario.parse("growing").generate().recording)
+    score = result.change_score
+    height, kind = max((values.max(), kind) for kind, values in score.scores.items())
+    assert result.changes[0].strength == height
+    peak = score.times[kind][score.scores[kind].argmax()]
+    assert peak == pytest.approx(result.change_times[0], abs=0.3)

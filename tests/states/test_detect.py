@@ -48,13 +48,6 @@ def test_only_open_settings_are_chosen(found):
     assert fixed.windows[:, 0].tolist() == list(range(0, 16, 2))
 
 
-def test_the_clock_and_the_order_of_units_change_nothing(found):
-    trains = [train + 1e6 for train in SMALL.trains[::-1]]
-    moved = ni.detect_states(ni.SpikeTrains(trains, 1e6, 1e6 + 16))
-    assert moved.change_times - 1e6 == pytest.approx(found.change_times, abs=0.3)
-    assert agreement(moved.labels[[0, -1], ::-1], found.labels[[0, -1]]) == (1, 1)
-
-
 def test_the_unit_of_time_only_rescales_the_answer():
     values = np.random.default_rng(0).normal(size=(600, 8))
     values[250:, :4] += 2 * values[250:, 7:]

@@ -1,0 +1,54 @@
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from scipy.stats import poisson
+
+import netinfer_core as ni
+from benchmarks import recordings
+from benchmarks.recordings import groups
+from netinfer_core.states.scenarios import Growing, Steady
+from netinfer_core.states.spikes import Spikes
+from netinfer_core.states.steps import find_steps
+from netinfer_core.states.unit_steps import _partition
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_units_partition_is_the_best_of_all(seed):
+    counts = np.random.default_rng(seed).poisson(np.repeat([2, 7, 4, 4, 1, 9], 4))
+
+    def worth(ends):
+        parts = [counts[a:b] for a, b in pairwise(ends)]
+        return sum(poisson.logpmf(part, part.mean()).sum() - 6 for part in parts)
+
+    every = [[0, *inner, 24] for k in range(6) for inner in combinations(range(4, 24, 4), k)]
+    assert _partition(counts) == max(every, key=worth)
+
+
+@pytest.mark.parametrize("jitter", [0.02, 0.2])
+def test_the_steps_of_the_growing_assembly_are_found_at_any_jitter(jitter):
+    times = ni.detect_states(Growing(jitter=jitter).generate(seed=7).recording).change_times
+    assert np.abs(times - times.round()).max() < 0.5
+    assert len(times) == len(set(times.round()) & set(range(2, 12))) >= 8
+
+
+def test_staggered_steps_up_and_down_are_dated():
+    random, times = np.random.default_rng(0), [13.3, 21.7, 26.1, 44.9]
+    trains = [
+        np.r_[random.uniform(0, time, random.poisson(early * time)),
+              random.uniform(time, 60, random.poisson(late * (60 - time)))]
+        for time, (early, late) in zip(times * 6, [(4, 12), (12, 4)] * 12, strict=True)
+    ]  # fmt: skip
+    steps = find_steps(Spikes(ni.SpikeTrains(trains, 0, 60)))
+    assert [step.time for step in steps] == pytest.approx(times, abs=0.3)
+
+
+@pytest.mark.parametrize("firing", recordings.FIRING)
+def test_steady_neurons_do_not_step(firing):
+    drawn = (recordings.spikes(seed, 40, 200, 5, firing, [groups(15)])[0] for seed in range(6))
+    assert sum(len(find_steps(Spikes(recording))) for recording in drawn) <= 1
+
+
+def test_a_lull_in_an_assembly_counts_once():
+    drawn = (Steady(jitter=0.002).generate(seed).recording for seed in range(10))
+    assert sum(len(find_steps(Spikes(recording))) for recording in drawn) <= 1
