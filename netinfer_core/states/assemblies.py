@@ -17,7 +17,7 @@ from netinfer_core.states.chance import measure_chance
 from netinfer_core.states.communities import Multilayer, carried
 from netinfer_core.states.consensus import Consensus, FixedConsensus, SingleRun
 from netinfer_core.states.evidence import CorrelationEvidence, Evidence, WeightEvidence
-from netinfer_core.states.labels import numbered
+from netinfer_core.states.labels import agreement, numbered
 from netinfer_core.states.layers import layer_weights
 from netinfer_core.states.nulls import Null, Uniform
 from netinfer_core.states.result import Choice, ResolutionSearch
@@ -142,8 +142,10 @@ class Layering:
         resolutions, evidence = thresholds / _mean_null(problem), [0.0]
         for resolution in progress.tracked(resolutions):
             links = self._interlayer(problem, settings, resolution) * updates
-            labels = problem.optimise(resolution, links, self.seed).labels
-            evidence.append(self.evidence.supported(numbered(labels, self._active))[1])
+            labels = numbered(problem.optimise(resolution, links, self.seed).labels, self._active)
+            kept, worth = self.evidence.supported(labels)
+            # Unfiltered, one giant community holds the assemblies but does not show them.
+            evidence.append(worth * (1 if settings.filters_chance else agreement(kept, labels)[0]))
             if max(evidence[-2:]) < 0.9 * max(evidence):
                 break
         search = ResolutionSearch(resolutions[: len(evidence) - 1], np.array(evidence[1:]))

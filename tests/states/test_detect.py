@@ -127,3 +127,10 @@ def test_scant_data_gives_a_finite_result_or_a_message(kind, units, points, same
         return
     assert np.isfinite([result.modularity, result.resolution, result.interlayer_weight]).all()
     assert result.labels.shape == (len(result.windows), units)
+
+
+def test_without_the_filter_an_open_resolution_does_not_lump_everyone_together():
+    talk = {"window": 1, "time_scale": 0.005, "baseline": 2, "update_rule": "local"}
+    spikes = ni.Scenario.parse("growing").generate(seed=1).recording
+    result = ni.detect_states(spikes, seed=1, null="newman-girvan", chance_filter="off", **talk)
+    assert len(result.assemblies) > 1
