@@ -68,7 +68,7 @@ class Spikes(Correlated):
         return float(length / (np.sqrt(2 * np.pi) * scale))
 
     def scales(self, longest: float) -> Array:
-        interval = self.duration * max(np.count_nonzero(self.counts), 1) / max(self.points, 1)
+        interval = self.duration * max(int(np.count_nonzero(self.counts)), 1) / max(self.points, 1)
         finest = max(min(_FINEST * interval, longest / 2), self.finest_scale)
         decades = int(np.floor(np.log10(finest))) + np.arange(6)
         scales = np.array([float(f"{n}e{power}") for power in decades for n in _ROUND_NUMBERS])

@@ -62,9 +62,9 @@ def search_scales(activity: Correlated, windows: Array, random: np.random.Genera
     for scale in progress.tracked(scales, "Choosing the time scale"):
         baseline = activity.baseline(scale) * _BASELINE_SHARE
         chance = measure_chance(activity, windows, scale, baseline, random)
-        real = _notable([activity.covariance(*w, scale, baseline) for w in windows], chance)
+        real = _notable([activity.covariance(a, b, scale, baseline) for a, b in windows], chance)
         kept = apart | np.eye(len(apart), dtype=bool)
-        surrogates = [activity.covariance(*w, scale, baseline, shifts) * kept for w in windows]
+        surrogates = [activity.covariance(a, b, scale, baseline, shifts) * kept for a, b in windows]
         shifted = _notable(surrogates, chance) * 2 * pairs / apart.sum()
         # One pair at z = 4.5 adds 4, and chance adds about 0.001 of variance for each pair.
         evidence.append((real - shifted) / np.sqrt(2 + 0.004 * pairs * len(windows)))
@@ -73,7 +73,8 @@ def search_scales(activity: Correlated, windows: Array, random: np.random.Genera
 
 def _notable(covariances: list[Array], chance: Chance) -> float:
     """Sum how far pairs stand out, in each window and over all of them."""
-    total, pooled, precision, density = 0.0, 0.0, 1e-9, 0.0
+    pooled = density = np.zeros((), np.float32)
+    total, precision = 0.0, np.full((), 1e-9, np.float32)
     for window, covariance in enumerate(covariances):
         excess, own = (part[window].astype(np.float32) for part in (chance.excess, chance.density))
         weight = np.outer(own > 0, own > 0) / chance.between(window, excess[:, None], excess)
