@@ -40,14 +40,15 @@ def factor(matrix: Array) -> tuple[Array, Array, Split]:
 
 
 def _by_normal_equations(matrix: Array) -> tuple[Array, Array, Split] | None:
-    # Some of the columns are no worse conditioned than all, and show a hopeless case cheaply.
-    for part in (matrix[:, : matrix.shape[1] // 4], matrix):
+    # Inflation compounds with the columns, so a quarter of them shows a hopeless case cheaply.
+    quarter = matrix[:, : matrix.shape[1] // 4]
+    for part, limit in ((quarter, MOST_INFLATION**0.4), (matrix, MOST_INFLATION)):
         gram = part.T @ part
         triangle, failed = lapack.dpotrf(gram.T)
         if failed:
             return None
         inverse = lapack.dtrtri(triangle)[0]
-        if np.max(squares(inverse.T) * gram.diagonal()) > MOST_INFLATION:
+        if np.max(squares(inverse.T) * gram.diagonal()) > limit:
             return None
 
     def split(columns: list[Array]) -> tuple[list[Array], Array]:
