@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netinfer_core.base.records import Array, Record
+from netinfer_core.base.wording import which_nodes
 from netinfer_core.reconstruction.couplings import Coupling
 from netinfer_core.reconstruction.delays import DelayScan
 from netinfer_core.reconstruction.estimators import Estimator
@@ -62,14 +63,9 @@ class Reconstruction(Record):
         sentences = list(self.notes)
         for reason in dict.fromkeys(filter(None, self.reasons)):
             names = [n for n, why in zip(self.names, self.reasons, strict=True) if why == reason]
-            sentences.append(f"No inputs are reported for {self._listed(names)}. {reason}")
+            who = which_nodes(names, len(self.names))
+            sentences.append(f"No inputs are reported for {who}. {reason}")
         if (unseen := np.isinf(self.std_errors[self.trusted]).any(axis=0)).any():
-            who = self._listed([self.names[node] for node in np.flatnonzero(unseen)])
+            who = which_nodes([self.names[k] for k in np.flatnonzero(unseen)], len(self.names))
             sentences.append(f"The outputs of {who} cannot all be told: too little was sent.")
         return (*sentences, *(self.delay_scan.caveats if self.delay_scan else ()))
-
-    def _listed(self, names: list[str]) -> str:
-        if len(names) == len(self.names):
-            return "any node"
-        more = f" and {len(names) - 5} more" if names[5:] else ""
-        return f"node{'s' * (len(names) > 1)} {', '.join(names[:5])}{more}"

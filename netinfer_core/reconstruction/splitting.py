@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from netinfer_core.base.errors import NetinferError
-from netinfer_core.reconstruction.expressions import ONE, ZERO, Expression, call, symbol
+from netinfer_core.reconstruction.expressions import ONE, ZERO, Expression, call, number, symbol
 
 Products = tuple[tuple[Expression, Expression], ...]
 
@@ -80,6 +80,9 @@ def _products(expression: Expression) -> Products | None:
             return _product(first, last)
         case "divide" if len(last) == 1:
             return tuple((u / last[0][0], v / last[0][1]) for u, v in first)
+        case "power" if exponent in (2, 3) and len(first) == 1:
+            # Multiplying out would triple the tree at every level of nested powers.
+            return tuple((u ** number(exponent), v ** number(exponent)) for u, v in first)
         case "power" if exponent in (2, 3):
             square = _product(first, first)
             return _product(square, first) if square and exponent == 3 else square

@@ -133,6 +133,11 @@ def test_usual_couplings_separate(text):
     assert _summed(separate(parse(text))) == pytest.approx(parse(text).evaluate(POINT))
 
 
+def test_nested_powers_do_not_multiply_out():
+    ((target, source),) = separate(parse("(" * 6 + "x_i*x_j" + ")^3" * 6))
+    assert target == source == parse("(" * 6 + "x" + ")^3" * 6)
+
+
 def test_evaluation_broadcasts():
     values = parse("a*x^3").evaluate({"a": np.array([1.0, 2.0]), "x": np.array([[2.0], [3.0]])})
     assert values.tolist() == [[8, 16], [27, 54]]
