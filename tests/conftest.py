@@ -3,6 +3,11 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from netinfer_core.runs.stages import register_stages
+
+# Tests are parametrised over the registries, which must be whole whichever tests are chosen.
+register_stages()
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
