@@ -14,6 +14,7 @@ target, so above 1 is a miss. The other peers have pages of their own:
 [pandas](reading.md).
 """
 
+import gc
 import sys
 import tempfile
 import time
@@ -32,6 +33,7 @@ _ENOUGH_SECONDS = 0.25
 
 
 def seconds_of(work):
+    gc.freeze()  # Otherwise a collection searches all that the earlier cases left.
     runs = []
     while len(runs) < 5 and sum(runs) < _ENOUGH_SECONDS:
         runs.append(timed(work, clock=time.process_time)[0])
@@ -50,9 +52,9 @@ def megabytes_of(work):
 def measure(case):
     work = case.prepare(1)
     work()  # Imports and kernels load here.
-    small, small_memory = seconds_of(work), megabytes_of(work)
+    small_memory, small = megabytes_of(work), seconds_of(work)
     work = case.prepare(10)
-    large, memory = seconds_of(work), megabytes_of(work)
+    memory, large = megabytes_of(work), seconds_of(work)
     gap = max(large / small, memory / small_memory) / MOST_GROWTH
     row = {
         "Feature": case.name,
