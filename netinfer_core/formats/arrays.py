@@ -179,7 +179,9 @@ def from_cells(cells: Cells, inquiry: Inquiry) -> Understood:
         trains = [array[~np.isnan(array)] for array in arrays]
         return Trains(trains, cells.names, cells.time_unit, cells.rate)
     block = replace(block, names=())
-    if len(shapes) == 1 and kind in (None, "layers") and len(set(arrays[0].shape)) == 1:
+    if len(shapes) == 1 and kind in (None, "layers") and len(set(min(shapes))) == 1:
+        if not all(array.size for array in arrays):
+            raise NetinferError("One of its matrices is empty. Remove it, or fill it with zeros.")
         return _layers(block, np.stack(arrays), inquiry)
     if kind != "trajectory" and (events := _event_times(cells, inquiry)):
         return events
@@ -209,7 +211,11 @@ def _event_times(cells: Cells, inquiry: Inquiry) -> Trains | None:
     )
     matrices = matrices if is_tall else [array.T for array in matrices]
     width = matrices[0].shape[1]
-    if any(array.shape[1] != width for array in matrices):
+    if (
+        not width
+        or any(array.shape[1] != width for array in matrices)
+        or any(array.size % width for array in cells.arrays)
+    ):
         return None
     rising = [
         place

@@ -6,8 +6,8 @@ from typing import NoReturn
 
 from netinfer_core.base.dataset import Epoch
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.wording import listed
 from netinfer_core.formats.options import ReadOptions
-from netinfer_core.formats.words import listed
 
 
 @dataclass

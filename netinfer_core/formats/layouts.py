@@ -93,7 +93,7 @@ def row_for_each_node(
         return None
     codes, names = node.groups()
     counts = np.bincount(codes + 1)[1:]
-    if not kind and (len(names) < 2 or counts.mean() < _FULL * counts.max()):
+    if not names or (not kind and (len(names) < 2 or counts.mean() < _FULL * counts.max())):
         return None
     # Two nodes that are sampled together share their times, and two units seldom do.
     one, two = (keys[0].values[codes == place] for place in (counts.argmax(), counts.argmin() or 1))

@@ -9,6 +9,7 @@ from typing import Any
 
 from netinfer_core.base.data import Recording, SpikeTrains, TemporalNetwork, Trajectory
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.wording import listed
 from netinfer_core.formats import arrays, limits, objects, spikes
 from netinfer_core.formats.contents import Block, Cells, Content, Graph, Table, Trains
 from netinfer_core.formats.format import format_of
@@ -16,7 +17,7 @@ from netinfer_core.formats.inputs import Input, input_at, unwrapped
 from netinfer_core.formats.inquiry import Inquiry
 from netinfer_core.formats.options import ReadOptions
 from netinfer_core.formats.reading import Reading
-from netinfer_core.formats.words import listed, natural_order
+from netinfer_core.formats.words import natural_order
 
 Path = str | os.PathLike[str]
 

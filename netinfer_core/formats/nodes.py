@@ -9,8 +9,8 @@ import numpy as np
 
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
+from netinfer_core.base.wording import listed
 from netinfer_core.formats.inquiry import Inquiry
-from netinfer_core.formats.words import listed
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,8 @@ def nodes_of(names: list[str], are_named: bool, origin: int, inquiry: Inquiry) -
     places = {pair: place for place, pair in enumerate(pairs)}
     nodes = list(dict.fromkeys(node for node, _ in pairs))
     variables = list(wanted or dict.fromkeys(v for _, v in pairs if v != "input"))
+    if not variables:
+        raise NetinferError("It holds inputs but no signals. Add a column for each node.")
     for node in nodes:
         for variable in variables:
             if (node, variable) not in places:

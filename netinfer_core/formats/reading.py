@@ -7,9 +7,9 @@ import numpy as np
 
 from netinfer_core.base.data import Recording, SpikeTrains, TemporalNetwork, Trajectory
 from netinfer_core.base.dataset import Epoch
+from netinfer_core.base.wording import counted, listed
 from netinfer_core.formats.inputs import Input
 from netinfer_core.formats.inquiry import Inquiry
-from netinfer_core.formats.words import listed
 
 
 def runs_of(recording: Trajectory | tuple[Trajectory, ...]) -> tuple[Trajectory, ...]:
@@ -30,10 +30,6 @@ def span_of(recording: Recording) -> tuple[float, float]:
         return float(recording.windows.min()), float(recording.windows.max())
     runs = runs_of(recording)
     return float(min(run.times[0] for run in runs)), float(max(run.times[-1] for run in runs))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @dataclass(frozen=True)
@@ -57,11 +53,11 @@ class Reading:
         facts: dict[str, Any]
         if isinstance(recording, SpikeTrains):
             facts = {"kind": "spikes", "units": len(names), "spikes": int(recording.counts.sum())}
-            summary = f"{_counted(facts['spikes'], 'spike')} from {_counted(len(names), 'unit')}"
+            summary = f"{counted(facts['spikes'], 'spike')} from {counted(len(names), 'unit')}"
             notes = _spike_notes(recording)
         elif isinstance(recording, TemporalNetwork):
             facts = {"kind": "layers", "nodes": len(names), "layers": len(recording.weights)}
-            summary = f"{_counted(facts['layers'], 'layer')} of {_counted(len(names), 'node')}"
+            summary = f"{counted(facts['layers'], 'layer')} of {counted(len(names), 'node')}"
             notes, unit = [], ""
         else:
             runs = runs_of(recording)
@@ -72,7 +68,7 @@ class Reading:
                 "runs": len(runs),
                 "samples": sum(len(run.times) for run in runs),
             }
-            summary = f"{_counted(facts['samples'], 'sample')} of {_counted(len(names), 'node')}"
+            summary = f"{counted(facts['samples'], 'sample')} of {counted(len(names), 'node')}"
             summary += f" with {facts['variables']} variables each" * (facts["variables"] > 1)
             summary += f" in {len(runs):,} runs" * (len(runs) > 1)
             notes, unit = _signal_notes(runs), runs[0].time_unit
@@ -103,7 +99,7 @@ def _spike_notes(spikes: SpikeTrains) -> list[str]:
     if silent := [name for name, count in zip(spikes.names, counts, strict=True) if not count]:
         notes.append(f"These units never fire: {listed(silent)}.")
     if repeats := sum(int((train[1:] == train[:-1]).sum()) for train in spikes.trains):
-        notes.append(f"{_counted(repeats, 'spike')} at the same time as another of the same unit.")
+        notes.append(f"{counted(repeats, 'spike')} at the same time as another of the same unit.")
     return notes
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from netinfer_core.base.errors import NetinferError
+from netinfer_core.base.wording import listed
 from netinfer_core.formats.inquiry import Inquiry, matching
-from netinfer_core.formats.words import listed
 
 
 def chosen_names(names: Sequence[str], inquiry: Inquiry) -> list[int]:

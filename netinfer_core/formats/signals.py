@@ -5,13 +5,14 @@ import numpy as np
 from netinfer_core.base.data import Trajectory
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
+from netinfer_core.base.wording import listed
 from netinfer_core.formats import limits
 from netinfer_core.formats.clock import in_seconds, stated_unit
 from netinfer_core.formats.contents import Column, Table
 from netinfer_core.formats.inquiry import Inquiry
 from netinfer_core.formats.nodes import nodes_of
 from netinfer_core.formats.selection import chosen_names
-from netinfer_core.formats.words import SECONDS, listed, time_unit_in
+from netinfer_core.formats.words import SECONDS, time_unit_in
 
 _SHORTEST_RUN = 3
 _SLAB = 2048

@@ -32,6 +32,7 @@ _THREADS = min(os.cpu_count() or 1, 4)
 _BLOCK = 2**22
 _LONGEST_LINE = 2**22
 _FIRST_LINES = 400
+_QUOTED_CELL = re.compile(r'(?<![^\n,;\t])"[^",;\t]{1,80}"(?![^\n,;\t])')
 _UTF_8 = ["ascii", "utf-8", "utf-8-sig"]
 _ENCODINGS = [*_UTF_8, "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
@@ -60,7 +61,7 @@ class Text(Format, kind="text", label="text table"):
     def read(self, file: Input, inquiry: Inquiry) -> Table:
         with file.open() as stream:
             blocks = self._blocks(stream, file)
-            first = _text(next(blocks))
+            first = _unwrapped(_text(next(blocks)))
             lines = first.split("\n", _FIRST_LINES)[:_FIRST_LINES]
             separator = _separator(lines)
             rows = list(_rows(lines, separator))
@@ -101,6 +102,12 @@ def _whole_lines(read: Callable[[int], bytes]) -> Iterator[bytes]:
 def _text(block: bytes) -> str:
     """Decode a block, with every line ending in a plain newline."""
     return io.TextIOWrapper(io.BytesIO(block), "utf-8-sig", "replace").read()
+
+
+def _unwrapped(text: str) -> str:
+    """Join the lines of headings such as "Time⏎(ms)", which a spreadsheet saves in quotes."""
+    top = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", " "), text[:HEAD_BYTES])
+    return top + text[HEAD_BYTES:]
 
 
 def _separator(lines: list[str]) -> str:

@@ -8,6 +8,7 @@ from netinfer_core.base.data import Recording, SpikeTrains, TemporalNetwork
 from netinfer_core.base.dataset import Epoch, TrueNetwork, TrueStates
 from netinfer_core.base.errors import NetinferError
 from netinfer_core.base.records import Array
+from netinfer_core.base.wording import listed
 from netinfer_core.formats import limits
 from netinfer_core.formats.clock import in_seconds
 from netinfer_core.formats.contents import Block, Column, Content, Graph, Table, is_whole
@@ -16,7 +17,7 @@ from netinfer_core.formats.inquiry import Inquiry, matching
 from netinfer_core.formats.loading import Path, blamed_on, contents_in
 from netinfer_core.formats.options import ReadOptions
 from netinfer_core.formats.reading import Reading, names_of, span_of
-from netinfer_core.formats.words import SECONDS, listed, time_unit_in
+from netinfer_core.formats.words import SECONDS, time_unit_in
 
 _MOST_EPOCHS = 10_000
 

@@ -85,9 +85,3 @@ def natural_order(name: str) -> list[tuple[float, str]]:
     return [(float(digits), "") if digits else (float("inf"), text) for digits, text in parts] + [
         (float("-inf"), name)
     ]
-
-
-def listed(names: "list[str] | tuple[str, ...]", most: int = 12) -> str:
-    """Join names for a message, leaving out the tail of a long list."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(name[:60] for name in names[:most]) + rest

@@ -265,3 +265,10 @@ def test_a_new_format_is_one_class(tmp_path, monkeypatch):
 def _touch(folder, content):
     (folder / "file").write_bytes(content)
     return folder / "file"
+
+
+def test_an_empty_cell_among_matrices_is_refused(tmp_path):
+    cells = np.fromiter([np.eye(3), np.empty((0, 0)), np.eye(3)], object)
+    savemat(path := tmp_path / "data.mat", {"layers": cells})
+    with pytest.raises(ni.NetinferError, match="matrices is empty"):
+        ni.load(path)

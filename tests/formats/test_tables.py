@@ -296,3 +296,15 @@ def test_a_lone_letter_among_numbers_keeps_its_encoding(tmp_path, encoding, name
 def test_a_file_that_starts_plainly_is_utf_8(saved, prefix):
     rows = "".join(f"{prefix}{row % 300},{row / 8}\n" for row in range(30_000))
     assert "µ" in ni.load(saved(f'"unit","time"\n{rows}µ,1.5\n')).names
+
+
+def test_a_heading_may_wrap_within_its_cell(tmp_path):
+    (path := tmp_path / "data.csv").write_text('"Time\n(ms)",a,b\n0,1.5,2\n10,2.5,1\n20,1.1,3\n')
+    signals = ni.load(path)
+    assert signals.names == ("a", "b") and signals.times.tolist() == [0, 0.01, 0.02]
+
+
+def test_inputs_alone_are_refused(tmp_path):
+    (path := tmp_path / "data.csv").write_text("time,a.input\n0,1.5\n1,2.5\n2,0.5\n")
+    with pytest.raises(ni.NetinferError, match="no signals"):
+        ni.load(path)
