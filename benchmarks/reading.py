@@ -2,7 +2,8 @@
 
 Each table is written by Arrow's CSV writer, then read in turn by `pandas.read_csv` with its
 defaults and by `ni.load`. Both use several threads. `ni.load` does more: it checks every value,
-parts the spikes by unit and sorts them. Times are medians of five, by the clock. The
+parts the spikes by unit and sorts them. Times are medians of nine, by the clock. The fastest and
+slowest are given too, because fresh memory can be slow to get on a virtual machine. The
 preview is the description and the figure of the Data page, as JSON, once the file is read.
 """
 
@@ -51,16 +52,17 @@ def measure(name, path):
     pyarrow.csv.write_csv(
         pa.table(TABLES[name]()), path, pyarrow.csv.WriteOptions(quoting_style="none")
     )
-    measured = partial(timed, repeats=5)
-    peer, _ = measured(lambda: pd.read_csv(path))
-    ours, reading = measured(lambda: read(path))
-    drawing, sent = measured(lambda: shown(reading))
+    peer, ours = ([timed(partial(f, path))[0] for _ in range(9)] for f in (pd.read_csv, read))
+    reading = read(path)
+    drawing, sent = timed(lambda: shown(reading), repeats=5)
     return {
         "Table": name,
         "MB": round(path.stat().st_size / 1e6),
-        "pandas (s)": peer,
-        "ni.load (s)": ours,
-        "Ratio": ours / peer,
+        "pandas (s)": np.median(peer),
+        "ni.load (s)": np.median(ours),
+        "Ratio": np.median(ours) / np.median(peer),
+        "Ratio of the fastest": min(ours) / min(peer),
+        "Ratio of the slowest": max(ours) / max(peer),
         "Preview (s)": drawing,
         "Preview (MB)": len(sent) / 1e6,
     }

@@ -57,7 +57,7 @@ def run_batch(spec: RunSpec, files: Sequence[str], output: Output) -> None:
             if isinstance(outcome, Run):
                 output.write(outcome, output.out / folders[place])
                 rows[place] |= {"folder": folders[place], "answer": outcome.headline}
-                rows[place] |= outcome.scores
+                rows[place] |= outcome.scores | {"caveats": " ".join(outcome.caveats)}
             else:
                 rows[place]["failure"] = explained(outcome, command).replace("\n", " ")
             progress.report(done / len(files), "Analysing the files")

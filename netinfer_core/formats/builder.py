@@ -44,8 +44,8 @@ class TableBuilder:
             {} if self._is_text(name, cells[: _JUDGED * 2]) else None
             for name, cells in zip(self.names, samples, strict=True)
         ]
-        # These grow in place, where a list of arrays would be held twice while it is joined.
-        self.parts = [bytearray() for _ in self.names]
+        # These have room to spare, where a list of blocks would be held twice while it is joined.
+        self.parts = [np.empty(0, float if codes is None else np.int32) for codes in self.codes]
         self.faults: dict[int, str] = {}
         self.blanks = bytearray()
         self.rows = 0
@@ -80,9 +80,9 @@ class TableBuilder:
         for place, codes in enumerate(self.codes):
             cells = [row[place] if place < len(row) else "" for row in block]
             if codes is None:
-                self.parts[place] += self._numbers(place, cells).data
+                self._room(place, len(block))[:] = self._numbers(place, cells)
             else:
-                self.parts[place] += _coded(cells, codes).data
+                self._room(place, len(block))[:] = _coded(cells, codes)
         self.rows += len(block)
 
     def _widen(self, width: int, line: int) -> None:
@@ -97,7 +97,7 @@ class TableBuilder:
         for _ in range(width - len(self.names)):
             self.names.append("")
             self.codes.append(None)
-            self.parts.append(bytearray(np.full(self.rows, np.nan).data))
+            self.parts.append(np.full(self.rows, np.nan))
 
     def _numbers(self, place: int, cells: Row) -> Array:
         values = [number_in(cell, self.decimal) if cell else np.nan for cell in cells]
@@ -129,16 +129,30 @@ class TableBuilder:
         self._check_size(len(block))
         blank = np.ones(len(block), bool)
         for place, (column, codes) in enumerate(zip(columns, self.codes, strict=False)):
+            values = self._room(place, len(block))
             if codes is None:
-                values = _values(column, np.float64)
+                values[:] = _values(column, np.float64)
                 blank &= ~_valid(column)
             else:
-                values = _coded(labels[place], codes).take(_values(column.indices, np.int32))
+                indices = _values(column.indices, np.int32)
+                _coded(labels[place], codes).take(indices, out=values, mode="clip")
                 blank &= values < 0
-            self.parts[place] += values.data
         self.blanks += blank.data
         self.rows += len(block)
         return True
+
+    def expect(self, rows: int) -> None:
+        """Make room for about this many rows at once. Room that is never filled costs nothing."""
+        for place in range(len(self.names)):
+            self._room(place, min(rows, limits.MOST_VALUES // len(self.names)))
+
+    def _room(self, place: int, rows: int) -> Array:
+        """Return the part of a column that its next rows go into."""
+        column = self.parts[place]
+        if self.rows + rows > len(column):
+            self.parts[place] = np.empty(max(self.rows + rows, 2 * len(column)), column.dtype)
+            self.parts[place][: self.rows] = column[: self.rows]
+        return self.parts[place][self.rows : self.rows + rows]
 
     def _check_size(self, rows: int) -> None:
         limits.check((self.rows + rows) * len(self.names), limits.MOST_VALUES, "values")
@@ -152,7 +166,7 @@ class TableBuilder:
             lines = np.delete(np.arange(first, first + self.rows), blanks)
         columns = []
         for place, (name, codes) in enumerate(zip(self.names, self.codes, strict=True)):
-            values = np.frombuffer(self.parts[place], float if codes is None else np.int32)
+            values = self.parts[place][: self.rows]
             labels = None if codes is None else self._sorted(values, codes)
             column = Column(
                 plain_name(name) or str(place + 1),
@@ -170,12 +184,12 @@ class TableBuilder:
 
     def _sorted(self, values: Array, codes: dict[str, int]) -> list[str]:
         """Return a column's names in order, and renumber its codes in place to match."""
-        places, names = Column(
-            "", np.arange(len(codes) + 1) - 1, [*map(self._label, codes)]
-        ).groups()
+        # The last code is the blank's, -1.
+        known = Column("", np.append(np.arange(len(codes)), -1), [*map(self._label, codes)])
+        places, names = known.groups()
         for start in range(0, len(values), _SLAB):
             slab = values[start : start + _SLAB]
-            slab[:] = places.take(slab + 1)
+            slab[:] = places.take(slab, mode="wrap")
         return names
 
     def _label(self, text: str) -> str:

@@ -69,6 +69,7 @@ class Text(Format, kind="text", label="text table"):
             start = builder.header.start
             fields = max(len(builder.names), len(next(filter(any, rows[start:]))))
             body = first.split("\n", start)[-1].encode()
+            builder.expect(int(1.1 * file.size * first.count("\n") / len(first)))
             _fill(builder, chain([body], blocks), separator, fields)
         return builder.table()
 

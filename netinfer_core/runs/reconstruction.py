@@ -17,6 +17,7 @@ from netinfer_core.reconstruction import scores
 from netinfer_core.reconstruction.bases import ExpandedCoupling
 from netinfer_core.reconstruction.delays import ScannedDelay
 from netinfer_core.reconstruction.direct import Direct
+from netinfer_core.reconstruction.estimators import SHANDILYA_TIMME
 from netinfer_core.reconstruction.neurons import VAN_BUSSEL, IntegrateAndFire
 from netinfer_core.reconstruction.reconstruct import ReconstructionSettings
 from netinfer_core.reconstruction.result import Reconstruction
@@ -62,6 +63,7 @@ def can_be_ranked(network: TrueNetwork) -> bool:
 class Reconstruct(Analysis, ReconstructionSettings, kind="reconstruct", label="Who drives whom"):
     """Find the weight of every link from trajectories."""
 
+    citations: ClassVar[tuple[str, ...]] = (SHANDILYA_TIMME,)
     score_types: ClassVar[dict[str, Score]] = {
         "relative_error": Score(
             "Relative error",

@@ -35,6 +35,7 @@ class RewiringSource(ChangingNetwork, Simulation, kind="rewiring", label="Changi
 class RewiringAnalysis(Analysis, RewiringSettings, kind="rewiring", label="Rewiring"):
     """When the links changed, which ones, and the modules through time."""
 
+    citations: ClassVar[tuple[str, ...]] = (*Likelihood.references, MUCHA)
     score_types: ClassVar[dict[str, Score]] = {
         "changes": Score("Changes", "Significant changes of wiring.", format=".0f"),
         "dating_error": Score(
@@ -92,7 +93,7 @@ class RewiringAnalysis(Analysis, RewiringSettings, kind="rewiring", label="Rewir
         return rewiring_tables(result)
 
     def methods(self, result: Rewiring) -> Methods:
-        return Methods(wording.methods(result), (*Likelihood.references, MUCHA))
+        return Methods(wording.methods(result), self.citations)
 
     def cost(self, size: Size) -> Cost:
         seconds, memory = Likelihood().cost(size.nodes, size.points, size.variables)

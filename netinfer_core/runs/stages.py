@@ -84,6 +84,8 @@ class Analysis(Component):
 
     #: Every score that `scores` may give, the most telling first.
     score_types: ClassVar[dict[str, Score]] = {}
+    #: The references of the method, whatever its settings.
+    citations: ClassVar[tuple[str, ...]] = ()
 
     def informed_by(self, dataset: Dataset) -> Self:
         """Fill the settings left open with what is known about the data beforehand."""

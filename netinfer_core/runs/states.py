@@ -54,6 +54,7 @@ class SyntheticSpikes(Source, kind="spikes", label="Synthetic spike trains"):
 class StateAnalysis(Analysis, StateSettings, kind="states", label="States"):
     """Assemblies through time, and the changes of state."""
 
+    citations: ClassVar[tuple[str, ...]] = wording.REFERENCES
     score_types: ClassVar[dict[str, Score]] = {
         "nmi": Score("NMI", "Normalised mutual information with the true communities.", "higher"),
         "ari": Score("Adjusted Rand", "Agreement with the truth, where chance scores 0.", "higher"),

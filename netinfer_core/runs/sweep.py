@@ -33,8 +33,8 @@ CHECKPOINT = "cells.npz"
 class SweepResult(Record):
     """`scores[name][*axes, repeat]`, NaN where a run failed or is not `done`.
 
-    Repeat r uses the specification's seed plus r. `failures` and `headlines` hold one sentence
-    for a cell, under its number in C order.
+    Repeat r uses the specification's seed plus r. `failures` and `headlines` hold the text
+    of a cell, under its number in C order.
     """
 
     scores: dict[str, Array]
@@ -160,7 +160,7 @@ def _measure_cell(
         if not whole:
             return _Outcome(analysis.measure(dataset, spec.seed, shared))
         result = analysis.analyse(dataset.recording, spec.seed)
-        headline = analysis.headline(result, dataset.truth)
+        headline = " ".join([analysis.headline(result, dataset.truth), *analysis.caveats(result)])
         return _Outcome(analysis.scores(result, dataset.truth), headline=headline)
     except NetinferError as error:
         return _Outcome({}, str(error))

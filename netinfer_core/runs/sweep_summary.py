@@ -126,9 +126,17 @@ class SweepSummary:
             f"{labels.heading}: {axis.text if axis.numeric else ', '.join(labels.values)}"
             for axis, labels in axes
         )
+        swept = tuple(f"{axis.path}." for axis in self.sweep.axes)
+        fixed = "; ".join(
+            f"{field.title}: {value.label if isinstance(value, Component) else _plain(value)}"
+            for path, field, value in self.spec.analysis.walk("analysis.")
+            if value not in (None, (), {}, "") and not f"{path}.".startswith(swept)
+        )
         return Methods(
             f"We ran the analysis ({self.spec.analysis.label}) at every combination of these "
-            f"settings, and averaged its scores over {self.sweep.repeats} seeds. {varied}."
+            f"settings, and averaged its scores over {self.sweep.repeats} seeds. {varied}. "
+            f"The others were fixed, or else left to their automatic values. {fixed}.",
+            self.spec.analysis.citations,
         )
 
     def table(self) -> "pd.DataFrame":

@@ -11,7 +11,7 @@ MUCHA = (
     "Mucha PJ, Richardson T, Macon K, Porter MA, Onnela J-P (2010). Community structure in "
     "time-dependent, multiscale, and multiplex networks. Science 328, 876–878."
 )
-_REFERENCES = (
+REFERENCES = (
     MUCHA,
     "Vaiana M, Goldberg EM, Muldoon SF (2019). Optimizing state change detection in functional "
     "temporal networks through dynamic community detection. Journal of Complex Networks 7(4).",
@@ -135,6 +135,4 @@ def methods(result: States) -> tuple[str, tuple[str, ...]]:
             "Steps in rate were also sought neuron by neuron, by quasi-Poisson likelihood, and "
             "kept if there were at least three times that several neurons shared."
         )
-    return " ".join(sentences), _REFERENCES + (
-        settings.tuning.references if settings.tuning else ()
-    )
+    return " ".join(sentences), REFERENCES + (settings.tuning.references if settings.tuning else ())

@@ -44,6 +44,13 @@ def test_the_headline_names_the_best_mean(whole):
     assert f"{means.max():.3f}, at Resolution γ = {means.idxmax()[0]}" in whole.headline
 
 
+def test_the_methods_give_the_swept_and_the_fixed_settings_and_cite_the_method(whole):
+    methods = whole.methods()
+    assert "Resolution γ: 0.05, 0.3, 0.9" in methods.text
+    assert "Interlayer weight ω: 0.2" in methods.text
+    assert any("Muldoon" in reference for reference in methods.references)
+
+
 @pytest.mark.parametrize("executor", [lambda: local_executor(2), lambda: ThreadPoolExecutor(2)])
 def test_every_executor_gives_the_same_numbers(spec, whole, executor):
     with executor() as pool:
