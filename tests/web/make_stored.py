@@ -23,6 +23,7 @@ UPLOAD = b"unit,time\na,0.5\nb,0.7\n"
 SMALL = {
     "reconstruct": {"source.nodes": 4, "source.duration": 5},
     "states": {"source.scenario.neurons": 20, "source.scenario.steps": 4},
+    "rewiring": {"source.nodes": 8, "source.duration": 30, "source.sampling_rate": 20},
     "spike-sweep": {
         **{f"sweep.axes.{place}.values": "0.3, 0.5" for place in range(3)},
         "sweep.repeats": 1,

@@ -24,7 +24,7 @@ def store(request, tmp_path):
 
 def test_its_runs_open_and_draw(store):
     history = store.history(USER)
-    assert {"reconstruct", "states", "spike-sweep"} <= {entry.name for entry in history}
+    assert {"reconstruct", "states", "rewiring", "spike-sweep"} <= {entry.name for entry in history}
     for entry in history:
         assert Jobs(store).status(entry).state == "done"
         run = load_run(store.result_folder(entry.key))
