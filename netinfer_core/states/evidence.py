@@ -165,7 +165,10 @@ class WeightEvidence(Evidence):
         )
         explained = (within**2 / np.maximum(others, 1)).sum() + outside * background**2
         noise = (self.squares - explained) / max(self.pairs * len(labels) - within.size, 1)
-        precision = others / max(noise, 0.01 * self.spread**2)
+        # A contrast is only as sure as its smaller side, and few links may be left outside.
+        precision = (
+            others * outside / (self.pairs * len(labels)) / max(noise, 0.01 * self.spread**2)
+        )
         tie = within / np.maximum(others, 1) - background
         return np.array([tie, precision, np.full(tie.shape, self.density)])
 

@@ -134,3 +134,14 @@ def test_without_the_filter_an_open_resolution_does_not_lump_everyone_together()
     spikes = ni.Scenario.parse("growing").generate(seed=1).recording
     result = ni.detect_states(spikes, seed=1, null="newman-girvan", chance_filter="off", **talk)
     assert len(result.assemblies) > 1
+
+
+@pytest.mark.parametrize("nodes", [5, 8])
+def test_a_stack_of_few_nodes_has_assemblies_only_if_they_are_planted(nodes):
+    halves = np.arange(nodes) < nodes // 2
+    for seed in range(5):
+        noise = np.triu(np.random.default_rng(seed).random((12, nodes, nodes)), 1)
+        noise += noise.transpose(0, 2, 1)
+        planted = 0.3 * noise + 0.5 * (halves[:, None] == halves)
+        assert not ni.detect_states(ni.TemporalNetwork(noise), significance=0).grouped.any()
+        assert ni.detect_states(ni.TemporalNetwork(planted), significance=0).grouped.all()
