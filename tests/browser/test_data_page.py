@@ -75,7 +75,7 @@ def test_a_truth_scores_the_reconstruction(dashboard, tmp_path):
     dashboard.page.get_by_text("Truth and epochs").click()
     upload(dashboard, truth, role="truth")
     expect(summary(dashboard)).to_contain_text("3 links")
-    expect(dashboard.page.locator('#data-links [href*="links.csv"]')).to_have_count(2)
+    expect(dashboard.page.locator('#data-links [href*="links.csv"]')).to_have_count(3)
     assert analyse(dashboard, "Reconstruct its network").score("auroc") == 1
 
 
