@@ -13,7 +13,7 @@ and its polls. Every run has its own seed, so none is answered from a saved resu
   server, at random moments. Every run that a user saw finish must open at the end, with the scores
   that it had, and so must every other result on disk.
 - **In a row.** Memory (proportional set size), processes and open files of the server and all its
-  workers, after the first 100 runs and after the rest.
+  workers, after the first 100 runs and after each further thousand.
 - **Two workers.** One sweep, on the server's own workers and on Dask's. Each is warmed first.
 """
 
@@ -163,9 +163,9 @@ def in_a_row(count):
 
     with serving() as server:
         user = User(server.url)
-        before, later = after(min(100, count)), after(count)
-    for name, first, last in zip(("MB", "processes", "open files"), before, later, strict=True):
-        yield f"{count:,} runs in a row: {name}", f"{first} → {last}", "no growth"
+        readings = after(min(100, count)), after(count), after(count)
+    for name, *values in zip(("MB", "processes", "open files"), *readings, strict=True):
+        yield f"Twice {count:,} runs in a row: {name}", " → ".join(map(str, values)), "no growth"
 
 
 def two_workers(seconds):

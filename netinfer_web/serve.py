@@ -51,7 +51,7 @@ def serve(settings: ServerSettings, app: Dash | None = None) -> None:
     link = _link(settings, listener.getsockname()[1])
     if settings.needs_token:
         link += "?" + urlencode({"token": jobs.store.token()})
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, _stop)
     print(f"netinfer is at {link}", flush=True)
     log.info("keeping runs and uploads in %s; stop with Ctrl+C", settings.folder)
     log.info("loading the engine; the first start after an install spends up to a minute compiling")
@@ -60,6 +60,12 @@ def serve(settings: ServerSettings, app: Dash | None = None) -> None:
     finally:
         jobs.stop()
         log.info("stopped")
+
+
+def _stop(*_: object) -> None:
+    # A supervisor such as make passes on a signal that the whole group has had already.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _listen(settings: ServerSettings) -> socket.socket:

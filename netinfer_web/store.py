@@ -9,12 +9,15 @@ An entry is done as soon as its result is on disk, so no crash can fall between 
 
 import hashlib
 import json
+import os
 import re
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -78,6 +81,7 @@ class Store:
 
     def __init__(self, settings: ServerSettings):
         self.settings, self.folder = settings, settings.folder
+        self._key_in = lru_cache(20_000)(self._read_key)
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         # The folder may be a mounted volume that others can list, so each part is closed itself.
         for part in ("runs", "results", "uploads", "transient"):
@@ -157,13 +161,19 @@ class Store:
 
     def usage(self, user: str) -> int:
         """Return the bytes that a user's runs and uploads take."""
-        keys = {entry.key for entry in self.history(user)}
-        files = [self.result_folder(key) / name for key in keys for name in (RECORD, ARRAYS)]
-        used = 0
-        for path in (*files, *self.upload_folder(user).glob("*/file/*")):
+        # This runs at every press of Run, so it neither reads the history nor builds paths.
+        keys, used = set(), 0
+        with suppress(FileNotFoundError), os.scandir(self.folder / "runs" / user) as entries:
+            keys = {self._key_in(file.name, file.inode()) for file in entries}
+        files = (f"{self.folder}/results/{key}/{name}" for key in keys for name in (RECORD, ARRAYS))
+        for path in chain(files, map(str, self.upload_folder(user).glob("*/file/*"))):
             with suppress(FileNotFoundError):
-                used += path.stat().st_size
+                used += os.stat(path).st_size  # noqa: PTH116
         return used
+
+    def _read_key(self, name: str, inode: int) -> str | None:
+        entry = self.find(name.removesuffix(".json"))
+        return entry.key if entry else None
 
     def room(self, user: str) -> int:
         """Return the size of the largest file that this user could upload now."""
